@@ -6,6 +6,7 @@
 #include "api/compile_options.h"
 #include "api/function_constants.h"
 #include "api/reflection.h"
+#include "ir/stage.h"
 
 namespace anymetal::api {
 
@@ -73,7 +74,11 @@ Impl<MTL::Function>::Impl(MTL::Library* owner, const NS::String* name, const MTL
       entry(find_function(unwrap(owner)->linked, text_of(name))),
       constants(resolve_constants(values, library())),
       constant_descriptions(describe_constants(library())),
-      vertex_attributes(reflect_attributes(function)) {}
+      vertex_attributes(reflect_attributes(function)) {
+  // Function constants may switch attributes off, and give their indices.
+  if (values && vertex_attributes && function.unsupported.empty())
+    vertex_attributes = reflect_attributes(ir::settle_stage(library(), function, constants).function);
+}
 
 }  // namespace anymetal::api
 

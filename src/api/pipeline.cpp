@@ -73,8 +73,8 @@ Impl<MTL::ComputePipelineState>::Impl(MTL::Device* device, const MTL::ComputePip
     for (size_t index = 0; index < list->count(); ++index) {
       const auto* linked = list->object<MTL::Function>(index);
       handles[text_of(linked->name())] = make_ref<MTL::FunctionHandle>(linked);
-      for (const ir::Argument& argument : unwrap(linked)->function.arguments) {
-        if (argument.declaration == "payload") payload_bytes = std::max(payload_bytes, argument.type.size);
+      for (const ir::Port& port : unwrap(linked)->function.inputs) {
+        if (port.role == "payload") payload_bytes = std::max(payload_bytes, port.type.size);
       }
     }
   }

@@ -9,7 +9,7 @@ ExecutionError failed_call_error(const Dispatch& dispatch, uint64_t report) {
   const ir::FailedCall failed = ir::describe_failed_call(kernel, report);
   return {failed.cause == ir::FailedCall::Cause::StackOverflow ? ExecutionError::Cause::StackOverflow
                                                                : ExecutionError::Cause::InvalidCall,
-          "kernel '" + kernel.function.name + "' " + failed.message + failed.place + ": " + failed.help};
+          kernel.title() + " " + failed.message + failed.place + ": " + failed.help};
 }
 
 }  // namespace anymetal::devices

@@ -6,7 +6,7 @@ namespace anymetal::devices {
 
 ExecutionError time_limit_error(const Dispatch& dispatch, uint32_t line, std::optional<uint64_t> finished_groups) {
   std::ostringstream message;
-  message << "kernel '" << dispatch.program->kernel().function.name << "' was ";
+  message << dispatch.program->kernel().title() << " was ";
   if (dispatch.stop.stop_requested()) return {ExecutionError::Cause::Timeout, message.str() + "cancelled"};
   message << "stopped at the time limit of " << dispatch.time_limit.count() << " s";
   if (line != 0) message << ", in the loop at line " << line;

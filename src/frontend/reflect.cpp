@@ -307,7 +307,7 @@ std::optional<ir::Function> reflect_function(const FunctionDecl& declaration, Sy
     reflect_intersection(declaration, function, [&](const ParmVarDecl& parameter) {
       buffers.add(parameter, {.parameter = parameter.getFunctionScopeIndex()});
     });
-    llvm::append_range(function.arguments, buffers.finish());
+    function.arguments = buffers.finish();
   }
   const bool is_stage = *kind == ir::Function::Kind::Vertex || *kind == ir::Function::Kind::Fragment;
   if (*kind != ir::Function::Kind::Kernel && !is_stage) return function;

@@ -20,25 +20,19 @@ std::string role_of(const Decl& declaration) {
   return "";
 }
 
-ir::Argument value_of(const ValueDecl& declaration, QualType type) {
-  return {.kind = ir::Argument::Kind::Builtin,
-          .name = declaration.getNameAsString(),
-          .declaration = role_of(declaration),
+ir::Port port_of(const ValueDecl& declaration, QualType type) {
+  return {.name = declaration.getNameAsString(),
+          .role = role_of(declaration),
           .type = reflect_type(declaration.getASTContext(), type)};
 }
 
-void add_results(const FunctionDecl& declaration, std::vector<ir::Argument>& arguments) {
-  const CXXRecordDecl* record = declaration.getReturnType()->getAsCXXRecordDecl();
-  if (!record) {
-    ir::Argument& result = arguments.emplace_back(value_of(declaration, declaration.getReturnType()));
-    result.declaration = "accept_intersection";
-    result.access = ir::Access::Write;
-    return;
-  }
-  for (const FieldDecl* field : record->fields()) {
-    ir::Argument& member = arguments.emplace_back(value_of(*field, field->getType()));
-    member.access = ir::Access::Write;
-    member.member_offset = declaration.getASTContext().getFieldOffset(field) / 8;
+void add_results(const FunctionDecl& declaration, std::vector<ir::Port>& outputs) {
+  if (const CXXRecordDecl* record = declaration.getReturnType()->getAsCXXRecordDecl()) {
+    for_each_field(*record, 0, [&](const FieldDecl& field, uint64_t offset) {
+      outputs.emplace_back(port_of(field, field.getType())).member_offset = offset;
+    });
+  } else {
+    outputs.emplace_back(port_of(declaration, declaration.getReturnType())).role = "accept_intersection";
   }
 }
 
@@ -48,21 +42,20 @@ void reflect_intersection(const FunctionDecl& declaration, ir::Function& functio
                           llvm::function_ref<void(const ParmVarDecl&)> add_buffer) {
   const Expr* word = argument_of(*find_attribute(declaration, "intersection"));
   const auto* primitive = word ? dyn_cast<StringLiteral>(word->IgnoreParenImpCasts()) : nullptr;
-  function.arguments.push_back(
-      {.kind = ir::Argument::Kind::Builtin, .declaration = primitive ? primitive->getString().str() : ""});
-  add_results(declaration, function.arguments);
+  if (primitive) function.primitive = primitive->getString();
+  add_results(declaration, function.outputs);
 
   for (const ParmVarDecl* parameter : declaration.parameters()) {
     const QualType type = parameter->getType();
     const QualType pointee = type->getPointeeType();
     const bool is_payload = role_of(*parameter) == "payload" && !pointee.isNull();
-    ir::Argument input = value_of(*parameter, is_payload ? pointee : type);
+    ir::Port input = port_of(*parameter, is_payload ? pointee : type);
     input.parameter = parameter->getFunctionScopeIndex();
     const bool is_buffer = pointee.isNull() ? input.type.kind == ir::Type::Kind::Opaque : pointee.hasAddressSpace();
-    if (input.declaration.empty() && is_buffer) {
+    if (input.role.empty() && is_buffer) {
       add_buffer(*parameter);
     } else {
-      function.arguments.push_back(std::move(input));
+      function.inputs.push_back(std::move(input));
     }
   }
 }

@@ -11,7 +11,7 @@ class ParmVarDecl;
 
 namespace anymetal::frontend {
 
-/// Gives `function` the arguments that ir/intersection.h describes, but for the buffers, which go to `add_buffer`.
+/// Gives `function` its primitive and its ports. Its other parameters go to `add_buffer`.
 void reflect_intersection(const clang::FunctionDecl& declaration, ir::Function& function,
                           llvm::function_ref<void(const clang::ParmVarDecl&)> add_buffer);
 

@@ -65,19 +65,19 @@ class Wrapper {
   }
 
   llvm::Function& build() {
-    const std::string& primitive = function_.arguments.front().declaration;
+    const std::string& primitive = function_.primitive;
     if (primitive != "triangle" && primitive != "bounding_box") decline("primitives of the kind '" + primitive + "'");
     const bool is_for_boxes = primitive == "bounding_box";
 
     llvm::SmallVector<Value*> values(callee_.arg_size());
     llvm::Type* result_type = callee_.hasStructRetAttr() ? callee_.getParamStructRetType(0) : nullptr;
     if (result_type) values.front() = variable(callee_.getDataLayout().getTypeAllocSize(result_type));
-    const auto arguments = llvm::drop_begin(function_.arguments);
-    for (const Argument& argument : arguments) {
-      if (is_result(argument)) continue;
-      const unsigned position = argument.parameter + (result_type != nullptr);
-      values[position] = input(argument, callee_.getArg(position)->getType());
-    }
+    const auto pass = [&](const auto& each) {
+      const unsigned position = each.parameter + (result_type != nullptr);
+      values[position] = input(each, callee_.getArg(position)->getType());
+    };
+    llvm::for_each(function_.inputs, pass);
+    llvm::for_each(function_.arguments, pass);
     require(builder_.CreateICmpEQ(load_word(offsetof(IntersectionCall, kind)),
                                   builder_.getInt32(is_for_boxes ? layout::kBoxSlot : layout::kTriangleSlot)),
             is_for_boxes ? "a triangle, but it is for bounding boxes" : "a bounding box, but it is for triangles",
@@ -89,19 +89,15 @@ class Wrapper {
 
     llvm::CallInst* call = builder_.CreateCall(&callee_, values);
     call->setAttributes(callee_.getAttributes().removeFnAttributes(builder_.getContext()));
-    for (const Argument& argument : llvm::make_filter_range(arguments, is_result)) {
-      if (argument.declaration == "distance" && !is_for_boxes) decline("a distance as the result for a triangle");
-      output(argument, result_type ? values.front() : call);
+    for (const Port& port : function_.outputs) {
+      if (port.role == "distance" && !is_for_boxes) decline("a distance as the result for a triangle");
+      output(port, result_type ? values.front() : call);
     }
     builder_.CreateRetVoid();
     return *wrapper_;
   }
 
  private:
-  static bool is_result(const Argument& argument) {
-    return argument.kind == Argument::Kind::Builtin && argument.access == Access::Write;
-  }
-
   [[noreturn]] void decline(const std::string& what) const {
     throw Error("the intersection function '" + function_.name + "' has " + what + ", which anymetal does not support");
   }
@@ -116,25 +112,24 @@ class Wrapper {
     return object;
   }
 
-  const Field& find(llvm::ArrayRef<Field> fields, const Argument& argument) const {
-    const llvm::StringRef type = argument.type.kind == Type::Kind::Pointer ? "pointer" : argument.type.name.c_str();
+  const Field& find(llvm::ArrayRef<Field> fields, const Port& port) const {
+    const llvm::StringRef type = port.type.kind == Type::Kind::Pointer ? "pointer" : port.type.name.c_str();
     for (const Field& field : fields) {
-      if (field.attribute == argument.declaration && (type == field.type || type == field.other_type)) return field;
+      if (field.attribute == port.role && (type == field.type || type == field.other_type)) return field;
     }
-    decline("'" + argument.type.name + " " + argument.name + " [[" + argument.declaration + "]]'");
+    decline("'" + port.type.name + " " + port.name + " [[" + port.role + "]]'");
   }
 
-  Value* input(const Argument& argument, llvm::Type* type) {
-    if (argument.kind != Argument::Kind::Builtin) return buffer(argument, type);
-    if (argument.declaration == "payload" && type == builder_.getPtrTy()) return payload(argument.type);
-    const size_t offset = find(kInputs, argument).offset;
+  Value* input(const Port& port, llvm::Type* type) {
+    if (port.role == "payload" && type == builder_.getPtrTy()) return payload(port.type);
+    const size_t offset = find(kInputs, port).offset;
     // A matrix is passed in memory.
-    if (argument.type.columns > 1) return field(offset);
+    if (port.type.columns > 1) return field(offset);
     return type->isIntegerTy() ? builder_.CreateTrunc(load_word(offset), type)
                                : builder_.CreateLoad(type, field(offset));
   }
 
-  Value* buffer(const Argument& argument, llvm::Type* type) {
+  Value* input(const Argument& argument, llvm::Type* type) {
     if (argument.kind != Argument::Kind::Buffer || !argument.index_symbol.empty() || argument.count != 1)
       decline("'" + argument.declaration + "'");
     Value* word =
@@ -156,12 +151,12 @@ class Wrapper {
     return builder_.CreateSelect(fits, wrapper_->getArg(1), spare);
   }
 
-  void output(const Argument& argument, Value* result) {
-    const size_t offset = find(kOutputs, argument).offset;
-    const bool is_bool = argument.type.scalar == Scalar::Bool;
-    if (argument.member_offset) {
-      result = builder_.CreateLoad(is_bool ? builder_.getInt8Ty() : builder_.getFloatTy(),
-                                   at(result, *argument.member_offset));
+  void output(const Port& port, Value* result) {
+    const size_t offset = find(kOutputs, port).offset;
+    const bool is_bool = port.type.scalar == Scalar::Bool;
+    if (port.member_offset) {
+      result =
+          builder_.CreateLoad(is_bool ? builder_.getInt8Ty() : builder_.getFloatTy(), at(result, *port.member_offset));
     }
     builder_.CreateStore(is_bool ? builder_.CreateZExt(result, builder_.getInt32Ty()) : result, field(offset));
   }

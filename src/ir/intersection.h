@@ -1,9 +1,4 @@
 // Intersection functions take what they like, by attributes. A table needs them all to have one signature.
-//
-// The Function::arguments of one are its buffers and, with the kind Builtin and their attribute as `declaration`,
-//  - first the kind of primitive that it is for, such as "triangle";
-//  - its other parameters, of which the payload has the type that it refers to;
-//  - with Access::Write, its result, or each member of that at its `member_offset`.
 #pragma once
 
 #include <llvm/IR/Module.h>

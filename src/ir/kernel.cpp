@@ -114,7 +114,7 @@ Kernel link(const Library& library, const Function& function, const ConstantValu
                 std::to_string(kMaxThreadsPerThreadgroup));
   }
 
-  Kernel kernel{.function = function};
+  Kernel kernel{.function = function, .stage = library.stage};
   llvm::LLVMContext context;
   const std::unique_ptr<llvm::Module> source = extract(library, function, constants, context);
   redeclare_intrinsics(*source);
@@ -148,6 +148,13 @@ Kernel link(const Library& library, const Function& function, const ConstantValu
 }
 
 }  // namespace
+
+std::string Kernel::title() const {
+  const char* noun = stage == Function::Kind::Vertex     ? "vertex function"
+                     : stage == Function::Kind::Fragment ? "fragment function"
+                                                         : "kernel";
+  return noun + (" '" + function.name + "'");
+}
 
 Kernel link_kernel(const Library& library, const Function& function, const ConstantValues& constants) {
   try {

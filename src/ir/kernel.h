@@ -49,8 +49,12 @@ struct Binding {
 };
 
 struct Kernel {
+  /// For messages: "kernel 'blur'", or in a draw "fragment function 'shade'".
+  std::string title() const;
+
   Function function;
-  std::vector<Binding> bindings;  ///< Arguments that function constants switch off are absent.
+  Function::Kind stage = Function::Kind::Kernel;  ///< As in Library.
+  std::vector<Binding> bindings;                  ///< Arguments that function constants switch off are absent.
   uint32_t words = kHeaderWords;
   uint32_t threadgroup_bytes = 0;  ///< Of the variables that the kernel declares, a multiple of 16.
 

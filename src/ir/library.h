@@ -107,17 +107,18 @@ struct Argument {
   std::optional<uint64_t> member_offset;
 };
 
-/// A value that a vertex or fragment function takes or gives: a parameter, the result, or a member of either.
+/// A value that a vertex, fragment or intersection function takes or gives: a parameter, the result, or a member of
+/// either.
 struct Port {
   enum class Interpolation { Perspective, Linear, Flat };
 
   std::string name;  ///< What the two stages match by: from [[user(name)]], or else the member's.
-  std::string
-      role;  ///< Its attribute, such as "position" or "color". Empty for a value that passes between the stages.
+  /// Its attribute, such as "position" or "color". Empty for a value that passes between the stages.
+  std::string role;
   uint32_t index = 0;   ///< Of [[attribute(n)]] or [[color(n)]].
   uint32_t source = 0;  ///< Of [[index(n)]], for blending with two sources.
   Interpolation interpolation = Interpolation::Perspective;
-  Type type;  ///< A scalar, a vector, or an array of scalars.
+  Type type;  ///< In a render stage a scalar, a vector, or an array of scalars. For a payload, what it refers to.
 
   // As in Argument.
   std::string index_symbol;
@@ -138,10 +139,11 @@ struct Function {
   std::array<uint32_t, 3> required_threads{};  ///< From [[required_threads_per_threadgroup]]; zeros if absent.
   std::string unsupported;                     ///< What in its signature anymetal cannot run, if anything.
 
-  // Of a vertex or fragment function, whose `arguments` are then its resources alone.
+  // Of a vertex, fragment or intersection function, whose `arguments` are then its resources alone.
   std::vector<Port> inputs;
   std::vector<Port> outputs;
   bool has_early_tests = false;
+  std::string primitive;  ///< What an intersection function is for, such as "triangle".
 };
 
 struct FunctionConstant {
@@ -156,8 +158,10 @@ struct Library {
   std::string digest;   ///< Of `bitcode`, which it stands for in the keys of the cache.
   std::vector<Function> functions;
   std::vector<FunctionConstant> constants;
-  std::vector<Argument>
-      inputs;  ///< At program scope. Those that a kernel reaches join its arguments when it is linked.
+  /// At program scope. Those that a kernel reaches join its arguments when it is linked.
+  std::vector<Argument> inputs;
+  /// Vertex or Fragment if such a function has been linked to the rasteriser's kernel, which then stands for it.
+  Function::Kind stage = Function::Kind::Kernel;
 };
 
 }  // namespace anymetal::ir

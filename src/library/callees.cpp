@@ -99,6 +99,7 @@ ir::Library link(const ir::Library& caller, std::span<const Callee> callees, uin
   if (call_depth > 1) ir::declare_call_depth(*whole, call_depth);
   ir::checkpoint(*whole, "callees");
   ir::Library result{.bitcode = ir::write_module(*whole), .constants = caller.constants, .inputs = std::move(inputs)};
+  if (const Callee* stage = by_name.lookup(kStageName)) result.stage = stage->function.kind;
   result.digest = ir::digest({result.bitcode});
   return result;
 }

@@ -233,7 +233,7 @@ std::optional<devices::Dispatch> ComputePass::dispatch_threads(const Extent& thr
     try {
       bind(binding, argument, dispatch);
     } catch (const Error& error) {
-      refuse("kernel '", kernel.function.name, "' uses '", argument.declaration, "', but ", error.what());
+      refuse(kernel.title(), " uses '", argument.declaration, "', but ", error.what());
     }
   }
 
@@ -338,7 +338,7 @@ void ComputePass::bind_texture(const ir::Binding& binding, const ir::Argument& a
   }
   if (!binding.is_reserved()) notify(&Observer::bound_texture, pipeline_->kernel(), binding, *texture);
   if (binding.written && !binding.is_reserved() && !shape.writable && texture->first_misuse()) {
-    log_warning("kernel '" + pipeline_->kernel().function.name + "' writes '" + argument.declaration +
+    log_warning(pipeline_->kernel().title() + " writes '" + argument.declaration +
                 "', but the usage of the texture that was bound lacks TextureUsageShaderWrite. Metal leaves the result "
                 "undefined.");
   }

@@ -106,7 +106,7 @@ def test_an_edited_fragment_function_draws_unless_its_inputs_change():
     source = Path(path).read_text()
     Path(path).write_text(source.replace("is_face.z ? 0.8", "is_face.z ? 0.4"))
     report = command("replay", draws, "--shader", path, "-o", "r1=picture.npy", status=3)
-    assert "The first to differ is dispatch 5 (kernel 'shade_box')" in report
+    assert "The first to differ is dispatch 5 (shader 'shade_box')" in report
     # The wall, whose colour is 0.7.
     assert list(np.load("picture.npy")[3, 2]) == [round(0.7 * 0.4 * 255)] * 3 + [255]
 

@@ -234,6 +234,7 @@ TEST_P(Vertices, FunctionConstantsAddAndRemoveInputsAndOutputs) {
         return kIsTinted ? in.base + gain * in.tint : float4(in.base);
       })",
                                               constants);
+    EXPECT_EQ(description->vertexFunction()->vertexAttributes()->count(), is_tinted ? 2U : 1U);
     add_attribute(description, 0, MTL::VertexFormatFloat4, 0, offsetof(Corner, position));
     if (is_tinted) add_attribute(description, 1, MTL::VertexFormatFloat4, 0, offsetof(Corner, value));
     add_layout(description, 0, sizeof(Corner));

@@ -49,7 +49,7 @@ void misuse(Severity severity, std::string message, std::string help,
 Finding about(const ir::Kernel& kernel, const ir::Argument& argument) {
   return {.kind = Kind::ApiMisuse,
           .severity = Severity::Error,
-          .context = "in kernel '" + kernel.function.name + "', argument '" + argument.declaration + "'",
+          .context = "in " + kernel.title() + ", argument '" + argument.declaration + "'",
           .facts = {{"kernel", kernel.function.name}, {"variable", argument.name}}};
 }
 

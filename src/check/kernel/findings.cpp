@@ -26,8 +26,8 @@ Findings::~Findings() {
 }
 
 void Findings::report_first(Finding& finding, uint64_t group) const {
-  finding.context = "in kernel '" + kernel_ + "', threadgroup " + name_of(group) + running_context();
-  finding.facts.insert(finding.facts.begin(), {{"kernel", kernel_}, {"threadgroup", name_of(group)}});
+  finding.context = "in " + kernel_.title() + ", threadgroup " + name_of(group) + running_context();
+  finding.facts.insert(finding.facts.begin(), {{"kernel", kernel_.function.name}, {"threadgroup", name_of(group)}});
   report(finding);
   finding.count = 1;
 }

@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "check/kernel/inventory.h"
+#include "ir/kernel.h"
 
 namespace anymetal::check {
 
@@ -25,7 +26,7 @@ class Findings {
   /// What makes two findings the same: a kind, a severity and up to two sites.
   using Key = std::tuple<Kind, Severity, uint32_t, uint32_t>;
 
-  Findings(std::string kernel, std::span<const uint64_t> words) : kernel_(std::move(kernel)), words_(words) {}
+  Findings(const ir::Kernel& kernel, std::span<const uint64_t> words) : kernel_(kernel), words_(words) {}
   Findings(const Findings&) = delete;
   /// Reports the repeats.
   ~Findings();
@@ -54,7 +55,7 @@ class Findings {
  private:
   void report_first(Finding& finding, uint64_t group) const;
 
-  std::string kernel_;
+  const ir::Kernel& kernel_;
   std::span<const uint64_t> words_;
   std::map<Key, Finding> seen_;
 };

@@ -143,7 +143,7 @@ CheckedCode instrument(const ir::Kernel& kernel, const ir::Variant& variant, std
   LLVMContext context;
   const std::unique_ptr<Module> module = ir::read_module(kernel.bitcode, context);
   const std::unique_ptr<TargetMachine> target = devices::make_host_target(CodeGenOptLevel::Less);
-  CheckedCode code{.launch = {.kernel_name = kernel.function.name}};
+  CheckedCode code{.launch = {.title = kernel.title()}};
   Surveyor surveyor(kernel, code.inventory);
   annotate(*module, surveyor);
   code.launch.frame_bytes = reference::lower(*module, kernel, *target, [&] {

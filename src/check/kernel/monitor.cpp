@@ -27,7 +27,7 @@ Monitor::Monitor(const CheckedCode& code, const devices::Dispatch& dispatch, std
       words_(words),
       launch_(code.launch),
       objects_(code.inventory, dispatch, words),
-      findings_(std::string(code.launch.kernel_name), words),
+      findings_(kernel_, words),
       races_(code.inventory, ordering_, findings_),
       progress_(code.inventory, findings_),
       has_signalled_(code.inventory.sites.size()) {

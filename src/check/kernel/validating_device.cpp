@@ -22,7 +22,7 @@ struct ValidatedProgram final : devices::Program {
 
 void report_all(std::span<const GuardReport> reports, const Inventory& inventory, const Objects& objects,
                 const devices::Dispatch& dispatch) {
-  Findings findings(dispatch.program->kernel().function.name, dispatch.words);
+  Findings findings(dispatch.program->kernel(), dispatch.words);
   const uint64_t* count = &dispatch.words[ir::kGroupCountWord];
   for (uint32_t index = 0; index < reports.size(); ++index) {
     const GuardReport& report = reports[index];

@@ -191,7 +191,8 @@ std::string CudaStream::name_kernels() const {
   llvm::SetVector<llvm::StringRef> names;
   for (const Launch& launch : launches_) names.insert(launch.dispatch->program->kernel().function.name);
   if (names.empty()) return {};
-  return (names.size() == 1 ? "kernel '" : "one of the kernels '") + llvm::join(names, "', '") + "'";
+  if (names.size() == 1) return launches_.front().dispatch->program->kernel().title();
+  return "one of the kernels '" + llvm::join(names, "', '") + "'";
 }
 
 }  // namespace anymetal::devices::cuda

@@ -52,8 +52,8 @@ void name_nearest_argument(const Dispatch& dispatch, uint64_t address, std::ostr
 
 ExecutionError fault_error(const Dispatch& dispatch, const Fault& fault, uint64_t finished_groups) {
   std::ostringstream message;
-  message << "kernel '" << dispatch.program->kernel().function.name
-          << "' crashed, most likely by an access outside its buffers: it reached ";
+  message << dispatch.program->kernel().title()
+          << " crashed, most likely by an access outside its buffers: it reached ";
   if (fault.address) {
     message << "the invalid address 0x" << std::hex << *fault.address << std::dec;
     name_nearest_argument(dispatch, *fault.address, message);

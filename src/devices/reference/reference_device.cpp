@@ -42,7 +42,7 @@ class ReferenceProgram final : public HostProgram {
     llvm::LLVMContext context;
     const std::unique_ptr<llvm::Module> module = ir::read_module(kernel().bitcode, context);
     const std::unique_ptr<llvm::TargetMachine> target = make_host_target(llvm::CodeGenOptLevel::Less);
-    launch_.kernel_name = kernel().function.name;
+    launch_.title = kernel().title();
     const std::string object = ir::on_compiler_thread([&] {
       launch_.frame_bytes = reference::lower(*module, kernel(), *target);
       return emit_object(*module, *target);

@@ -113,9 +113,9 @@ bool Threadgroup::step(Simdgroup& simdgroup) {
     abandoned_ = overflowed_ = false;
     thread->fiber.resume();
     if (overflowed_) {
-      throw ExecutionError(ExecutionError::Cause::StackOverflow,
-                           "kernel '" + std::string(launch_->kernel_name) + "' overflowed its stack of " +
-                               std::to_string(thread->stack.size() >> 10) + " KB: its recursion is too deep");
+      throw ExecutionError(ExecutionError::Cause::StackOverflow, launch_->title + " overflowed its stack of " +
+                                                                     std::to_string(thread->stack.size() >> 10) +
+                                                                     " KB: its recursion is too deep");
     }
     if (abandoned_) return false;
   }

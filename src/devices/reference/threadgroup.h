@@ -7,7 +7,7 @@
 #include <optional>
 #include <random>
 #include <span>
-#include <string_view>
+#include <string>
 #include <vector>
 
 #include "devices/host/fiber.h"
@@ -18,7 +18,7 @@ namespace anymetal::devices::reference {
 
 /// What all threadgroups of a dispatch have in common.
 struct Launch {
-  std::string_view kernel_name;
+  std::string title;                                ///< Of the kernel.
   void (*thread)(const uint64_t* words) = nullptr;  ///< Compiled from the result of lower().
   size_t frame_bytes = 0;                           ///< What lower() returned.
   size_t threadgroup_bytes = 0;                     ///< Static and dynamic.

@@ -2,7 +2,10 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
+#include <vector>
 
+#include "ir/handles.h"
 #include "ray_layout.h"
 #include "runtime/resource.h"
 
@@ -23,5 +26,8 @@ class Structure : public Buffer {
  private:
   explicit Structure(const std::shared_ptr<Backing>& backing) : Buffer(backing) {}
 };
+
+/// Where the memory of a handle holds addresses: those of a table's buffers, or of the structures of instances.
+std::vector<uint64_t> address_offsets(ir::Handle handle, std::span<const std::byte> bytes);
 
 }  // namespace anymetal::runtime::rays

@@ -162,24 +162,15 @@ void Reach::search_handle(const ir::Type& type, const Resource& resource, const 
   const std::optional<ir::Handle> handle = ir::handle_of(type);
   if (!handle || !searched_.emplace(&resource, 0, "a handle").second) return;
   const ByteSpan bytes = mirror_of(resource);
-  const auto follow = [&](uint64_t offset) -> const Resource* {
-    if (offset + kWordBytes > bytes.size()) return nullptr;
+  for (const uint64_t offset : runtime::rays::address_offsets(*handle, bytes)) {
     Reference reference = read(&resource, bytes, offset);
-    if (reference.value == 0) return nullptr;
+    if (reference.value == 0) continue;
     reference.kind = Reference::Kind::Pointer;
     const Used* target = resolve(reference);
     found.list.push_back(reference);
-    return target && visit(*target->resource, target->written) ? target->resource.get() : nullptr;
-  };
-  if (handle == ir::Handle::IntersectionFunctionTable) {
-    for (size_t index = 0; index < layout::kTableBuffers; ++index) {
-      // The types of these buffers are known only to the table's functions.
-      if (follow(offsetof(layout::IntersectionTable, buffers) + index * kWordBytes)) is_untyped_ |= loads_pointers_;
-    }
-  } else if (layout::Structure header{}; bytes.size() >= sizeof header) {
-    std::memcpy(&header, bytes.data(), sizeof header);
-    for (uint64_t index = 0; header.kind == layout::kInstanceStructure && index < header.leaves; ++index)
-      follow(header.records + index * sizeof(layout::Instance) + offsetof(layout::Instance, structure));
+    const bool is_visited = target && visit(*target->resource, target->written);
+    // The types of a table's buffers are known only to its functions.
+    if (is_visited && handle == ir::Handle::IntersectionFunctionTable) is_untyped_ |= loads_pointers_;
   }
 }
 

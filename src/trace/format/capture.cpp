@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "library/callees.h"
 #include "runtime/refuse.h"
 #include "trace/format/translate.h"
 
@@ -245,12 +246,15 @@ std::string name_of_resource(const Capture& capture, Id resource) {
   return 'r' + std::to_string(resource + 1) + (label.empty() ? "" : " \"" + label + '"');
 }
 
+bool is_draw_stage(const Pipeline& pipeline) { return pipeline.functions.back().alias == library::kStageName; }
+
 std::string describe(const Capture& capture, const Command& command) {
   const std::string& label = capture.encoders[command.context().encoder].label;
   const std::string encoder = label.empty() ? "" : "encoder \"" + label + '"';
   if (const Dispatch* dispatch = command.dispatch()) {
-    return "dispatch " + command.name() + " (kernel '" + capture.pipelines[dispatch->pipeline].functions.front().name +
-           (label.empty() ? "'" : "', ") + encoder + ')';
+    const Pipeline& pipeline = capture.pipelines[dispatch->pipeline];
+    return "dispatch " + command.name() + (is_draw_stage(pipeline) ? " (shader '" : " (kernel '") +
+           pipeline.functions.front().name + (label.empty() ? "'" : "', ") + encoder + ')';
   }
   return (std::holds_alternative<Copy>(command.action) ? "copy " : "fill ") + command.name() +
          (label.empty() ? "" : " (" + encoder + ')');

@@ -60,6 +60,9 @@ class Capture {
 
 /// `r3 "Energies"`, or `r3`. Resources are counted from 1.
 std::string name_of_resource(const Capture& capture, Id resource);
+/// Whether it is the rasteriser's kernel around a vertex or fragment function.
+bool is_draw_stage(const Pipeline& pipeline);
+
 /// `dispatch 3 (kernel 'carve', encoder "Carve")`, or `copy b1`.
 std::string describe(const Capture& capture, const Command& command);
 

@@ -18,8 +18,6 @@ using runtime::decline;
 using SourcePointer = std::shared_ptr<const library::Source>;
 
 /// Its kernel is the rasteriser's, under the name of the vertex or fragment function that follows.
-bool is_draw_stage(const format::Pipeline& pipeline) { return pipeline.functions.back().alias == library::kStageName; }
-
 /// What the rasteriser around a vertex or fragment function was written for.
 auto interface_of(const library::Linked& linked, const format::Function& function) {
   const library::Linked::Entry entry = linked.find(function.name);

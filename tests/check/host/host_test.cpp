@@ -150,8 +150,12 @@ const std::vector<Mistake> kMistakes = {
     {"discarded_then_loaded", "api-misuse", {"loaded as the depth attachment", "0 errors, 1 warning"}, false},
     {"discarded_then_read", "api-misuse", {"read by kernel 'look'", "StoreActionDontCare"}, false},
     {"unbound_in_its_stage", "api-misuse", {"levels", "setFragment", "1 error,"}},
-    {"stray_fragment", "out-of-bounds", {"read of buffer 'levels[63]'", "program_source:7:", "1 error,"}},
-    {"stray_vertex", "out-of-bounds", {"read of buffer 'values[64]'", "program_source:8:"}},
+    {"stray_fragment",
+     "out-of-bounds",
+     {"read of buffer 'levels[63]'", "in fragment function 'shade'", "program_source:7:", "1 error,"}},
+    {"stray_vertex",
+     "out-of-bounds",
+     {"read of buffer 'values[64]'", "in vertex function 'advance'", "program_source:8:"}},
     {"not_resident_in_a_draw", "not-resident", {"program_source:10:", "useResource", "1 error,"}},
 };
 

@@ -28,7 +28,7 @@ Machine::Machine(DebugCode& code, const devices::Dispatch& dispatch, uint64_t fi
     : code_(code),
       dispatch_(dispatch),
       grid_(dispatch.words),
-      launch_{.kernel_name = dispatch.program->kernel().function.name,
+      launch_{.title = dispatch.program->kernel().title(),
               .thread = code.launch.thread,
               .frame_bytes = code.launch.frame_bytes,
               .threadgroup_bytes = dispatch.program->kernel().threadgroup_bytes + dispatch.dynamic_threadgroup_bytes},

@@ -18,10 +18,11 @@ namespace anymetal::ir {
 namespace {
 
 /// Much of LLVM's -O3 for one function. It leaves out what makes vectors, library calls or jump tables. It also
-/// leaves out partial redundancy elimination, which hides how an index depends on the lane behind a phi.
+/// leaves out partial redundancy elimination, which hides how an index depends on the lane behind a phi. A loop's
+/// bound is hoisted before the loop is rotated, or it would become a phi, for which the first iteration is peeled.
 constexpr llvm::StringLiteral kSimplify =
     "function(sroa,infer-address-spaces,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,"
-    "loop-mssa(loop-rotate,licm),loop(indvars<no-widen>,loop-deletion,loop-unroll-full),"
+    "loop-mssa(licm,loop-rotate,licm),loop(indvars<no-widen>,loop-deletion,loop-unroll-full),"
     "sroa,infer-address-spaces,early-cse<memssa>,correlated-propagation,instcombine<no-verify-fixpoint>,jump-threading,"
     "simplifycfg,reassociate,loop-mssa(loop-rotate,licm,simple-loop-unswitch),loop(loop-unroll-full),"
     "sroa,gvn<no-pre>,bdce,instcombine<no-verify-fixpoint>,dse,adce,simplifycfg)";

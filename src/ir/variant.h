@@ -15,6 +15,8 @@ struct Variant {
   std::vector<std::optional<uint64_t>> words;
   /// No binding that the kernel writes overlaps one that it only reads.
   bool disjoint = false;
+  /// No two bytes of a buffer are 2^32 apart, or nearly so.
+  bool has_small_buffers = false;
 
   auto operator<=>(const Variant&) const = default;
 };

@@ -60,6 +60,21 @@ for (uint i = 0; i < 8; ++i) {
 }
 hash += uint(int(sum)) * *(device const ushort*)block;)"};
 
+constexpr std::string_view kWalks[] = {
+R"(const uint width = $same % 70;
+for (uint k = 0; k < width; ++k) hash = hash * 3 + in[id * width + k] * in[k];)",
+R"(device const uchar* text = (device const uchar*)in + $uint % 5000;
+for (uint left = $uint % 150; left != 0; --left) hash = hash * 31 + *text++;)",
+R"(for (uint start = $uint % 9000, k = start, end = start + $uint % 50; k < end; ++k) {
+  const short2 pair = ((device const short2*)in)[k];
+  if (pair.x > pair.y) hash += ((device const ushort*)in)[k + $lane];
+})",
+R"(for (uint block = 0, blocks = $same % 3; block < blocks; ++block) {
+  const uint at = (id * $small + block) * 16;
+  for (uint k = 0; k < 16; ++k) hash = hash * 5 + in[at + k];
+})",
+"for (uint k = 0, end = $uint % 9; k < end; ++k) rows[id * 8 + k] += hash *= 3;"};
+
 constexpr std::string_view kGathers[] = {
     "constexpr uint table[] = {9, 8, 70, 6, 500, 4, 3000, 2};\nhash += table[$uint % 8];",
     "constexpr short table[16] = {-127, 104, -83, 65, -49, 35, -22, 10, 1, 13};\nhash += table[in[id] >> 28];",
@@ -103,7 +118,8 @@ R"(for (uint stride = 1; stride < count; stride <<= 1) {
 }  // namespace
 
 Statement StatementWriter::idiom(const Context& context) {
-  std::string pattern(random_.pick({random_.pick(kFilters), random_.pick(kSums), random_.pick(kGathers)}));
+  std::string pattern(
+      random_.pick({random_.pick(kFilters), random_.pick(kSums), random_.pick(kWalks), random_.pick(kGathers)}));
   if (features_.barriers && context.flow == Flow::Uniform && random_.percent(40))
     pattern = "const uint levels = $same % 8;\nSYNC_tile;\n" + std::string(random_.pick(kButterflies));
   return {"{", {{expressions_.expand(pattern, {.depth = 0})}}, "}"};

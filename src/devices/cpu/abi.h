@@ -20,6 +20,9 @@ enum Parameter : unsigned { kWords, kGroupPosition, kSimdgroup, kThreadgroupMemo
 inline constexpr int64_t kCacheLine = 64;
 inline constexpr size_t kFrameAlignment = kCacheLine;
 
+/// Beyond this many elements from one lane to the next, loading the gaps costs more than it saves.
+inline constexpr unsigned kMaxSpacing = 4;
+
 /// Generated code may read, and write back unchanged, this far on either side of threadgroup memory and frames.
 inline constexpr size_t kPaddingBytes = 4096;
 
@@ -27,5 +30,9 @@ inline constexpr size_t kPaddingBytes = 4096;
 inline constexpr const char* kThreadgroupMemoryName = "cpu.threadgroup_memory";  ///< ptr addrspace(3) ()
 inline constexpr const char* kFrameName = "cpu.frame";                           ///< ptr addrspace(3) ()
 inline constexpr const char* kSuspendName = "cpu.suspend";                       ///< void (i32 constant Suspension)
+// These two are void (ptr addrspace(3) lines, ptr addrspace(1) address, i32 bytes): see lines.h.
+inline constexpr const char* kReadLinesName = "cpu.read_lines";
+inline constexpr const char* kWriteLinesName = "cpu.write_lines";
+inline constexpr const char* kWideSuffix = ".wide";
 
 }  // namespace anymetal::devices::cpu

@@ -9,9 +9,11 @@
 #include "devices/cpu/expand.h"
 #include "devices/cpu/failed_calls.h"
 #include "devices/cpu/interior.h"
+#include "devices/cpu/lines.h"
 #include "devices/cpu/loops.h"
 #include "devices/cpu/merge_accesses.h"
 #include "devices/cpu/private_memory.h"
+#include "devices/cpu/rows.h"
 #include "devices/cpu/small_strides.h"
 #include "devices/cpu/split_sums.h"
 #include "devices/cpu/vectorise.h"
@@ -53,7 +55,8 @@ Object generate(const ir::Kernel& kernel, const ir::Variant& variant) {
   llvm::Function& thread = ir::entry_of(*module);
   record_failed_calls(thread);
   ir::expand_memory_intrinsics(thread);
-  const size_t private_bytes = place_memory(thread, kernel.threadgroup_bytes);
+  size_t private_bytes = place_memory(thread, kernel.threadgroup_bytes);
+  private_bytes = stage_rows(thread, private_bytes, variant.has_small_buffers);
   if (copy_steps_for_small_strides(thread))
     ir::run_passes(*module, "function(instcombine<no-verify-fixpoint>)", target.get());
   ir::run_passes(*module, "function(expand-reductions,scalarizer<load-store>,early-cse,adce,loop-simplify,lcssa)",
@@ -64,7 +67,7 @@ Object generate(const ir::Kernel& kernel, const ir::Variant& variant) {
   copy_loops_for_interior(thread);
   ir::run_passes(*module, "function(adce,loop-simplify,lcssa)", target.get());
   rebase_inductions(thread);
-  merge_accesses(thread);
+  merge_accesses(thread, variant.has_small_buffers);
   ir::run_passes(*module, "function(early-cse)", target.get());
   bundle_elements(thread);
   ir::run_passes(*module, "function(adce,loop-simplify,lcssa)", target.get());
@@ -100,7 +103,7 @@ Code compile(const ir::Kernel& kernel, const ir::Variant& variant) {
   const auto [bytes, name, frames] = ir::cached({"cpu", host_identity(), ir::encode(kernel, variant)}, [&] {
     return ir::on_compiler_thread([&] { return generate(kernel, variant); });
   });
-  auto native = std::make_shared<NativeCode>(bytes);
+  auto native = std::make_shared<NativeCode>(bytes, line_functions());
   return {native, reinterpret_cast<ThreadgroupFunction*>(native->find(name)), frames};
 }
 

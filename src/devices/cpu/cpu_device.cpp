@@ -1,4 +1,5 @@
 // The cpu device: each threadgroup runs on one core, whose SIMD-groups take turns.
+#include <algorithm>
 #include <map>
 #include <mutex>
 #include <vector>
@@ -11,6 +12,8 @@ namespace anymetal::devices {
 namespace {
 
 using namespace cpu;
+
+constexpr size_t kSmallBufferBytes = 0xffff'0000;
 
 /// This thread's memory for the threadgroup that it runs, with padding on both sides.
 std::byte* scratch(size_t bytes) {
@@ -40,6 +43,8 @@ class CpuProgram final : public HostProgram {
     const uint64_t* count = &dispatch.words[ir::kGroupCountWord];
     const uint64_t edges = dispatch.words[ir::kEdgesWord];
     ir::Variant variant = ir::choose_variant(kernel(), dispatch.words, dispatch.disjoint);
+    variant.has_small_buffers =
+        std::ranges::all_of(dispatch.uses, [](const Use& use) { return use.memory->size() <= kSmallBufferBytes; });
     const auto code_if = [&](bool is_needed, uint64_t smaller_dimensions) {
       variant.words[ir::kEdgesWord] = smaller_dimensions;
       return is_needed ? &code_for(variant) : nullptr;

@@ -49,13 +49,22 @@ bool fills_block(Type* element, unsigned count) {
   return element->getScalarSizeInBits() == 32 && count > 2 && count <= kBlock;
 }
 
+/// Keeps LLVM from merging the stages of a transposition, which multiplies its shuffles.
+Value* end_stage(IRBuilder<>& builder, Value* words) {
+  Type* floats = words->getType()->getWithNewType(builder.getFloatTy());
+  return builder.CreateBitCast(builder.CreateArithmeticFence(builder.CreateBitCast(words, floats), floats),
+                               words->getType());
+}
+
 Parts planar_from_lanes(IRBuilder<>& builder, ArrayRef<Value*> lanes, unsigned count) {
   Parts rows;
   for (unsigned row = 0; row < kBlock; ++row) {
     SmallVector<Value*, kSimdWidth / kBlock> blocks;
     for (unsigned lane = row; lane < kSimdWidth; lane += kBlock)
       blocks.push_back(builder.CreateShuffleVector(lanes[lane], createSequentialMask(0, count, kBlock - count)));
-    rows.push_back(join(builder, blocks));
+    // LLVM loads three words as scalars, and would transpose those one by one.
+    Value* joined = join(builder, blocks);
+    rows.push_back(count < kBlock ? end_stage(builder, joined) : joined);
   }
   Parts parts = transpose_blocks(builder, rows);
   parts.truncate(count);
@@ -65,13 +74,6 @@ Parts planar_from_lanes(IRBuilder<>& builder, ArrayRef<Value*> lanes, unsigned c
 /// Whether planes are best parted, and merged, two at a time.
 bool goes_by_pairs(const IRBuilder<>& builder, Type* element, unsigned count) {
   return element->getScalarSizeInBits() == 32 && isPowerOf2_32(count) && (count > kBlock || has_wide_permutes(builder));
-}
-
-/// Keeps LLVM from merging the stages of a transposition, which multiplies its shuffles.
-Value* end_stage(IRBuilder<>& builder, Value* words) {
-  Type* floats = words->getType()->getWithNewType(builder.getFloatTy());
-  return builder.CreateBitCast(builder.CreateArithmeticFence(builder.CreateBitCast(words, floats), floats),
-                               words->getType());
 }
 
 Parts part_by_pairs(IRBuilder<>& builder, Value* elements, unsigned count) {

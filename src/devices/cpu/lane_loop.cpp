@@ -155,6 +155,20 @@ Parts LaneLoop::load_all(LoadInst& load, const ScatteredAddresses& addresses, Va
   return read_back(output, load.getType(), order_of(load));
 }
 
+void LaneLoop::move_lines(CallInst& call, Value* mask) {
+  arrays_in_use_.clear();
+  const auto array_of = [&](unsigned operand) {
+    Value* all = values_.vector(call.getArgOperand(operand));
+    Value* active = builder_.CreateSelect(mask, all, Constant::getNullValue(all->getType()));
+    return spill({active}, Order::Planar, all->getType()->getScalarType());
+  };
+  Value* lines = values_.scalar(call.getArgOperand(0));
+  const FunctionCallee wide_form = call.getModule()->getOrInsertFunction(
+      (call.getCalledFunction()->getName() + kWideSuffix).str(), builder_.getVoidTy(), lines->getType(),
+      builder_.getPtrTy(), builder_.getPtrTy());
+  builder_.CreateCall(wide_form, {lines, array_of(1), array_of(2)})->addFnAttr(llvm::Attribute::Cold);
+}
+
 void LaneLoop::loop(Value* mask, unsigned step, function_ref<void(Value*)> body) {
   // With every lane active, the loop counts them. Otherwise it takes them out of the mask one by one.
   const bool counts = is_full(mask);
@@ -210,6 +224,12 @@ Instruction* LaneLoop::copy_for(Instruction& instruction, Value* lane, const Arr
 }
 
 void LaneLoop::run(Instruction& instruction, Value* lane, const Arrays& outputs) {
+  // Stores reach the cache one after another, so each would wait for its line alone.
+  if (auto* store = dyn_cast<StoreInst>(&instruction); store && !is_ours_alone(store->getPointerOperand())) {
+    builder_.CreateIntrinsic(Intrinsic::prefetch, {store->getPointerOperandType()},
+                             {store->getPointerOperand(), /*write*/ builder_.getInt32(1),
+                              /*to level 1*/ builder_.getInt32(3), /*data*/ builder_.getInt32(1)});
+  }
   Instruction* copy = builder_.Insert(&instruction);
   for (const auto [member, output] : enumerate(outputs)) {
     Value* result = copy->getType()->isStructTy() ? builder_.CreateExtractValue(copy, member) : copy;

@@ -22,6 +22,9 @@ class LaneLoop {
   /// Faster for a plain load with most lanes active, and faster than a gather instruction.
   Parts load_all(llvm::LoadInst& load, const ScatteredAddresses& addresses, llvm::Value* mask);
 
+  /// Makes a call of kReadLinesName or kWriteLinesName once for all lanes.
+  void move_lines(llvm::CallInst& call, llvm::Value* mask);
+
  private:
   /// An input that is uniform has none.
   using Arrays = llvm::SmallVector<llvm::AllocaInst*, 4>;

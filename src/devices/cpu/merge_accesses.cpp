@@ -4,6 +4,7 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/PatternMatch.h>
 
+#include "devices/cpu/places.h"
 #include "ir/divergence.h"
 #include "ir/loop_analysis.h"
 
@@ -13,7 +14,7 @@ namespace {
 using namespace llvm;
 
 constexpr int64_t kMaxBytes = 16;
-/// Where the lanes leave no gaps.
+/// Where there are no gaps.
 constexpr int64_t kMaxDenseBytes = 64;
 
 /// Bounds the search for an access's neighbours.
@@ -29,7 +30,7 @@ struct Member {
 
 /// Loads, or stores, at constant distances from each other, with nothing between them that they may not move past.
 struct Group {
-  const SCEV* origin;
+  Place origin;
   int64_t stride;  ///< From lane to lane; 0 if unknown.
   SmallVector<Member, 4> members;
 
@@ -60,14 +61,16 @@ bool commutes(const Group& group, const Instruction& other) {
 Type* carrier_for(ArrayRef<Member> members, int64_t stride) {
   const int64_t start = members.front().offset;
   int64_t end = start;
+  bool has_gaps = false;
   for (const Member& member : members) {
     const bool follows = isa<LoadInst>(member.access) || member.offset == end;
     if (!follows || (member.offset - start) % member.bytes != 0) return nullptr;
+    has_gaps |= member.offset > end;
     end = std::max(end, member.end());
   }
   // Accesses that overlap the next lane's, as a stencil's do, are each a plain vector load already.
   const int64_t bytes = end - start;
-  const bool is_dense = bytes == stride && bytes <= kMaxDenseBytes && isPowerOf2_64(bytes);
+  const bool is_dense = (bytes == stride || !has_gaps) && bytes <= kMaxDenseBytes && isPowerOf2_64(bytes);
   if ((bytes > kMaxBytes && !is_dense) || (stride != 0 && bytes > std::abs(stride))) return nullptr;
   if (any_of(members, [&](const Member& member) { return bytes % member.bytes != 0; })) return nullptr;
   LLVMContext& context = members.front().access->getContext();
@@ -128,7 +131,8 @@ void add_constants_last(Function& thread) {
 
 class Grouping {
  public:
-  explicit Grouping(Function& thread) : divergence_(thread), analysis_(thread) {
+  Grouping(Function& thread, bool has_small_buffers)
+      : divergence_(thread), analysis_(thread), has_small_buffers_(has_small_buffers) {
     for (BasicBlock& block : thread) {
       for (Instruction& instruction : block) visit(instruction);
       close_if([](const Group&) { return true; });
@@ -154,12 +158,12 @@ class Grouping {
     const int64_t bytes = access.getDataLayout().getTypeStoreSize(getLoadStoreType(&access));
     const bool is_cheap = !shape.is_varying() && (shape.stride == 0 || shape.stride == bytes);
     if (is_cheap) return false;
-    const SCEV* address = analysis_.evolution.getSCEV(pointer);
+    const Place place = locate(pointer, analysis_.evolution, has_small_buffers_);
     for (Group& group : open_) {
-      if (group.first().getOpcode() != access.getOpcode() || group.origin->getType() != address->getType()) continue;
-      const std::optional<APInt> distance = analysis_.evolution.computeConstantDifference(address, group.origin);
-      if (!distance || distance->getSignificantBits() > 32) continue;
-      const Member member{&access, distance->getSExtValue(), bytes};
+      if (group.first().getOpcode() != access.getOpcode()) continue;
+      const std::optional<int64_t> distance = place.distance_from(group.origin, analysis_.evolution);
+      if (!distance) continue;
+      const Member member{&access, *distance, bytes};
       const auto overlaps = [&](const Member& other) {
         return other.offset < member.end() && member.offset < other.end();
       };
@@ -167,7 +171,7 @@ class Grouping {
       group.members.push_back(member);
       return true;
     }
-    open_.push_back({address, shape.stride, {{&access, 0, bytes}}});
+    open_.push_back({place, shape.stride, {{&access, 0, bytes}}});
     return true;
   }
 
@@ -181,16 +185,17 @@ class Grouping {
 
   const ir::Divergence divergence_;
   ir::LoopAnalysis analysis_;
+  bool has_small_buffers_;
   std::vector<Group> open_;
   std::vector<Group> closed_;
 };
 
 }  // namespace
 
-void merge_accesses(Function& thread) {
+void merge_accesses(Function& thread, bool has_small_buffers) {
   add_constants_last(thread);
   SmallVector<Instruction*> merged;
-  for (Group& group : Grouping(thread).take()) {
+  for (Group& group : Grouping(thread, has_small_buffers).take()) {
     sort(group.members, [](const Member& a, const Member& b) { return a.offset < b.offset; });
     for (ArrayRef<Member> rest = group.members; rest.size() > 1;) {
       ArrayRef<Member> some = rest.take_front(kMaxDenseBytes);

@@ -18,16 +18,6 @@ using namespace llvm;
 
 constexpr uint64_t kMaxPrivateBytes = 512 * 1024;
 
-Value* call_for_memory(IRBuilder<>& builder, const char* name) {
-  Module& module = *builder.GetInsertBlock()->getModule();
-  FunctionCallee callee = module.getOrInsertFunction(name, builder.getPtrTy(ir::kThreadgroupSpace));
-  auto* function = cast<Function>(callee.getCallee());
-  function->setDoesNotAccessMemory();
-  function->setDoesNotThrow();
-  function->setWillReturn();
-  return builder.CreateCall(callee);
-}
-
 /// All loads and stores of `variable`; absent if its address goes anywhere else, or mixes with another's.
 std::optional<SmallVector<Instruction*>> accesses_of(AllocaInst& variable) {
   SmallVector<Instruction*> accesses;
@@ -105,6 +95,16 @@ class Interleaver {
 };
 
 }  // namespace
+
+Value* call_for_memory(IRBuilder<>& builder, const char* name) {
+  Module& module = *builder.GetInsertBlock()->getModule();
+  FunctionCallee callee = module.getOrInsertFunction(name, builder.getPtrTy(ir::kThreadgroupSpace));
+  auto* function = cast<Function>(callee.getCallee());
+  function->setDoesNotAccessMemory();
+  function->setDoesNotThrow();
+  function->setWillReturn();
+  return builder.CreateCall(callee);
+}
 
 size_t place_memory(Function& thread, uint32_t static_threadgroup_bytes) {
   SmallVector<AllocaInst*> variables;

@@ -1,13 +1,14 @@
 #pragma once
 
+#include <llvm/IR/IRBuilder.h>
+
 #include <cstddef>
 #include <cstdint>
 
-namespace llvm {
-class Function;
-}
-
 namespace anymetal::devices::cpu {
+
+/// `name` is kThreadgroupMemoryName or kFrameName.
+llvm::Value* call_for_memory(llvm::IRBuilder<>& builder, const char* name);
 
 /// Moves threadgroup variables to the threadgroup's block, and private variables that are still in memory to the start
 /// of the SIMD-group's frame. Returns the bytes that those take there. Private arrays are interleaved where possible,

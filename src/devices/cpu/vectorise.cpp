@@ -27,6 +27,7 @@ Function* declare_simdgroup(Module& module, const TargetMachine& target) {
   Function* function = Function::Create(type, GlobalValue::ExternalLinkage, "simdgroup", module);
   function->setDoesNotThrow();
   function->addFnAttr("prefer-vector-width", "512");
+  function->addFnAttr("target-cpu", target.getTargetCPU());
   note_permutes(*function, target);
   return function;
 }
@@ -145,6 +146,8 @@ class Vectoriser {
       values_.define(call, emit_intrinsic(*intrinsic, *call, mask));
     } else if (callee == kThreadgroupMemoryName || callee == kFrameName) {
       values_.define(call, {simdgroup_.getArg(callee == kFrameName ? kFrame : kThreadgroupMemory)});
+    } else if (callee == kReadLinesName || callee == kWriteLinesName) {
+      lanes_.move_lines(*call, mask);
     } else if (values_.emit(instruction)) {
       return;
     } else if (auto* store = dyn_cast<StoreInst>(&instruction)) {

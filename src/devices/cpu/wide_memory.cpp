@@ -14,9 +14,6 @@ namespace {
 using namespace llvm;
 using ir::kSimdWidth;
 
-/// Beyond this many elements from one lane to the next, loading the gaps costs more than it saves.
-constexpr unsigned kMaxSpacing = 4;
-
 constexpr size_t kMaxStretches = 8;
 constexpr size_t kMaxShuffled = 64;
 constexpr size_t kMaxWindowBytes = 512;

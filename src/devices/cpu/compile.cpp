@@ -13,6 +13,7 @@
 #include "devices/cpu/loops.h"
 #include "devices/cpu/merge_accesses.h"
 #include "devices/cpu/private_memory.h"
+#include "devices/cpu/roots.h"
 #include "devices/cpu/rows.h"
 #include "devices/cpu/small_strides.h"
 #include "devices/cpu/split_sums.h"
@@ -49,6 +50,7 @@ Object generate(const ir::Kernel& kernel, const ir::Variant& variant) {
   const std::unique_ptr<llvm::TargetMachine> target = make_host_target(llvm::CodeGenOptLevel::Default);
   const std::unique_ptr<llvm::Module> module = ir::read_module(kernel.inlined_bitcode, context);
   bound_simdgroups(*module, variant);
+  allow_estimates(*module);
   ir::optimise(*module, kernel, variant, *target);
 
   // Code for one thread. These passes leave the branches that decide convergence as they are.
@@ -77,10 +79,12 @@ Object generate(const ir::Kernel& kernel, const ir::Variant& variant) {
   ir::run_passes(*module, "function(loop-simplify,lcssa)", target.get());
   copy_coherent_accesses(thread);
   yield_in_waiting_loops(thread);
+  simplify_own_accesses(thread);
   ir::checkpoint(*module, "cpu-thread");
 
   // Code for a SIMD-group.
   llvm::Function& simdgroup = vectorise(thread, *target);
+  estimate_roots(simdgroup);
   ir::checkpoint(*module, "cpu-vectorised");
   ir::run_passes(*module,
                  "function(sroa,early-cse,simplifycfg,adce,instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(licm),"

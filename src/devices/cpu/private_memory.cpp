@@ -6,6 +6,7 @@
 #include <llvm/IR/Module.h>
 
 #include "devices/cpu/abi.h"
+#include "devices/cpu/lane_loop.h"
 #include "ir/error.h"
 #include "ir/intrinsics.h"
 #include "ir/kernel.h"
@@ -138,6 +139,18 @@ size_t place_memory(Function& thread, uint32_t static_threadgroup_bytes) {
   }
   ir::place_threadgroup_variables(*thread.getParent(), static_threadgroup_bytes, [&](Function&) { return shared; });
   return bytes;
+}
+
+void simplify_own_accesses(Function& thread) {
+  const auto simplify = [](auto* access) {
+    if (!access || !is_ours_alone(access->getPointerOperand())) return;
+    access->setAtomic(AtomicOrdering::NotAtomic);
+    access->setVolatile(false);
+  };
+  for (Instruction& instruction : instructions(thread)) {
+    simplify(dyn_cast<LoadInst>(&instruction));
+    simplify(dyn_cast<StoreInst>(&instruction));
+  }
 }
 
 }  // namespace anymetal::devices::cpu

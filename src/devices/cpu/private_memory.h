@@ -15,4 +15,8 @@ llvm::Value* call_for_memory(llvm::IRBuilder<>& builder, const char* name);
 /// so that 32 lanes which use the same index touch consecutive addresses.
 size_t place_memory(llvm::Function& thread, uint32_t static_threadgroup_bytes);
 
+/// Makes the atomic and volatile loads and stores of those blocks plain ones, since one CPU thread makes them all.
+/// Waiting loops must yield already.
+void simplify_own_accesses(llvm::Function& thread);
+
 }  // namespace anymetal::devices::cpu

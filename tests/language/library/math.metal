@@ -73,6 +73,15 @@ TEST(vectors) {
   OUT(exp(bfloat(x.y)));  // = 7.389056 ~ 1e-5
 }
 
+TEST(fast_roots_that_differ_between_lanes) {
+  const float zero = memory[id];
+  OUT(fast::sqrt(H(float4(0, INFINITY, -1, NAN)) + zero));  // = 0 inf nan nan
+  OUT(fast::rsqrt(H(float4(0, INFINITY, -1, 0.25)) + zero));  // = inf 0 nan 2
+  uint inexact = 0;
+  for (uint root = id; root < 4096; root += 32) inexact += fast::sqrt(float(root * root)) != root;
+  OUT(inexact);  // = 0
+}
+
 TEST(fast_functions_at_the_edges) {
   OUT(fast::exp(H(float4(-INFINITY, -200, 0, 200))));  // = 0 0 1 inf
   OUT(fast::exp2(H(float4(-126, 3, INFINITY, NAN))));  // = 0x1p-126 8 inf nan

@@ -210,7 +210,15 @@ Value* to_memory(IRBuilder<>& builder, const Parts& parts, Order order) {
   }
   if (goes_by_pairs(builder, element, parts.size())) return merge_by_pairs(builder, parts);
   if (parts.size() == kBlock && fills_block(element, kBlock)) return join(builder, to_lanes(builder, parts, order));
-  return builder.CreateShuffleVector(join(builder, parts), createInterleaveMask(kSimdWidth, parts.size()));
+  Parts padded = parts;
+  padded.resize(PowerOf2Ceil(parts.size()), parts.back());
+  Value* planes = join(builder, padded);
+  const SmallVector<int> sources = createInterleaveMask(kSimdWidth, parts.size());
+  if (padded.size() == parts.size()) return builder.CreateShuffleVector(planes, sources);
+  Parts pieces;
+  for (unsigned first = 0; first < sources.size(); first += kSimdWidth)
+    pieces.push_back(builder.CreateShuffleVector(planes, ArrayRef(sources).slice(first, kSimdWidth)));
+  return join(builder, pieces);
 }
 
 Parts reorder(IRBuilder<>& builder, const Parts& parts, Order from, Order to) {

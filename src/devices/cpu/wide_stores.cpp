@@ -1,6 +1,8 @@
 // The part of WideMemory that stores.
 #include <llvm/Analysis/VectorUtils.h>
 
+#include <bit>
+
 #include "devices/cpu/lane_layout.h"
 #include "devices/cpu/masks.h"
 #include "devices/cpu/wide_memory.h"
@@ -113,18 +115,22 @@ void WideMemory::store_apart(StoreInst& store, Addresses address_of) {
 void WideMemory::store_whole(StoreInst& store, ArrayRef<Value*> addresses) {
   Value* elements = values_.elements(store.getValueOperand());
   const unsigned share = cast<FixedVectorType>(elements->getType())->getNumElements() / addresses.size();
+  // LLVM would take a vector of any other length apart, element by element.
+  const unsigned length = 1U << std::countr_zero(share);
   const auto path = [&](bool streams) {
     return [&, streams] {
       if (!streams) prefetches_.emit(store);
       for (const auto [index, address] : enumerate(addresses)) {
-        Value* piece = slice(builder_, elements, index * share, share);
-        streams ? streaming_.emit(piece, address)
-                : static_cast<void>(builder_.CreateAlignedStore(piece, address, Align(1)));
+        for (unsigned first = 0; first < share; first += length) {
+          Value* piece = slice(builder_, elements, index * share + first, length);
+          Value* to = builder_.CreateConstGEP1_64(piece->getType()->getScalarType(), address, first);
+          streams ? streaming_.emit(piece, to) : static_cast<void>(builder_.CreateAlignedStore(piece, to, Align(1)));
+        }
       }
       return Parts();
     };
   };
-  const uint64_t bytes = share * store.getDataLayout().getTypeStoreSize(elements->getType()->getScalarType());
+  const uint64_t bytes = length * store.getDataLayout().getTypeStoreSize(elements->getType()->getScalarType());
   branch(streaming_.suit(store, addresses, bytes), path(true), path(false), /*is_likely=*/false);
 }
 

@@ -98,6 +98,25 @@ TEST_P(Rows, KeepWhatAnIterationDoesNotStore) {
       [](uint32_t* out, const uint32_t*, uint32_t&, uint32_t i, uint32_t) { out[i] = (out[i] & 0xffff0000) | i; });
 }
 
+TEST_P(Rows, MayBeSharedByThreadsThatReadMoreOrLessOfThem) {
+  const std::vector<uint32_t> in = noise<uint32_t>(16 * 100);
+  MTL::Buffer* sums = zeros<uint32_t>(16 * 4);
+  dispatch(pipeline(R"(
+      kernel void k(device uint* sums, device const uint* in, device const uint* counts, uint2 at [[thread_position_in_grid]]) {
+        uint sum = 0;
+        for (uint i = 0, count = counts[at.y]; i < count; ++i) sum += in[at.x * 100 + i] * (at.y + 1);
+        sums[at.y * 16 + at.x] = sum;
+      })"),
+           {sums, buffer(in), buffer<uint32_t>({70, 70, 20, 100})}, {16, 4, 1}, {16, 4, 1});
+  std::vector<uint32_t> expected;
+  for (uint32_t factor = 0; const uint32_t count : {70, 70, 20, 100}) {
+    ++factor;
+    for (auto row = in.begin(); row != in.end(); row += 100)
+      expected.push_back(factor * std::accumulate(row, row + count, 0U));
+  }
+  EXPECT_EQ(contents<uint32_t>(sums), expected);
+}
+
 TEST_P(Rows, MayEndWhereMemoryDoes) {
   const size_t page = sysconf(_SC_PAGESIZE);
   const size_t count = row_starts().back();

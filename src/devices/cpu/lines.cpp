@@ -60,7 +60,11 @@ std::byte* whole_line(std::byte* address, uint32_t count, Line& spare) {
 }
 
 FOR_EACH_VECTOR_WIDTH void read_lines(Lines& lines, std::byte* const* addresses, const uint32_t* bytes) {
-  for (size_t first = 0; first < ir::kSimdWidth; first += kSide) {
+  // In a threadgroup 16 wide, both halves read the same rows if those depend on x alone.
+  const bool repeats = addresses[0] == addresses[kSide] &&
+                       std::equal(addresses, addresses + kSide, addresses + kSide) &&
+                       std::equal(bytes, bytes + kSide, bytes + kSide);
+  for (size_t first = 0; first < (repeats ? kSide : ir::kSimdWidth); first += kSide) {
     std::byte* const* sources = addresses + first;
     const uint32_t least = shortest(bytes + first);
     prefetch_rows(sources, least);
@@ -77,6 +81,9 @@ FOR_EACH_VECTOR_WIDTH void read_lines(Lines& lines, std::byte* const* addresses,
     transpose(square);
 #pragma unroll
     for (size_t word = 0; word < kSide; ++word) std::memcpy(&lines[word][first], &square[word], sizeof(Line));
+    if (!repeats) continue;
+#pragma unroll
+    for (size_t word = 0; word < kSide; ++word) std::memcpy(&lines[word][kSide], &square[word], sizeof(Line));
   }
 }
 

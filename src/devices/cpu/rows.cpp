@@ -35,11 +35,11 @@ struct Row {
   };
 
   /// A bit for each byte of a step that accesses of this kind reach.
-  template <class... Kinds>
+  template <class Kind>
   unsigned bytes_of() const {
     unsigned bits = 0;
     for (const Access& access : accesses) {
-      if (isa<Kinds...>(access.instruction)) bits |= maskTrailingOnes<unsigned>(access.bytes()) << access.offset;
+      if (isa<Kind>(access.instruction)) bits |= maskTrailingOnes<unsigned>(access.bytes()) << access.offset;
     }
     return bits;
   }
@@ -56,7 +56,7 @@ struct Walk {
   // The branches to the header, which stay the same as blocks are split.
   Instruction* entry;
   Instruction* end;
-  Value* last = nullptr;  ///< The number of the last iteration.
+  WeakTrackingVH last;  ///< The number of the last iteration. It may be loaded from an outer loop's row.
 };
 
 /// Whether `instruction` may store to buffers, read what is stored there, or tell other threads of it.
@@ -88,8 +88,8 @@ class RowFinder {
         if (always_runs && is_scattered(instruction)) add(instruction, loop, rows);
       }
     }
-    const bool only_reads =
-        all_of(touches, [](const Instruction* touch) { return isa<LoadInst>(touch) && !touch->isAtomic(); });
+    const bool only_reads = all_of(
+        touches, [](const Instruction* touch) { return isa<LoadInst>(touch) && cast<LoadInst>(touch)->isSimple(); });
     const uint64_t most_trips = evolution_.getSmallConstantMaxTripCount(&loop);
     erase_if(rows, [&](const Row& row) {
       const unsigned whole = maskTrailingOnes<unsigned>(row.step);
@@ -247,7 +247,7 @@ bool prepare(Walk& walk, ScalarEvolution& evolution, SCEVExpander& expander) {
   const SCEV* last = evolution.getBackedgeTakenCount(walk.loop);
   if (walk.rows.empty() || isa<SCEVCouldNotCompute>(last) || last->getType()->getIntegerBitWidth() > 64) return false;
   walk.last = expand(evolution.getNoopOrZeroExtend(last, number));
-  return walk.last;
+  return walk.last != nullptr;
 }
 
 }  // namespace

@@ -1,7 +1,6 @@
 #include "ir/call_stack.h"
 
 #include <llvm/ADT/MapVector.h>
-#include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
@@ -16,6 +15,7 @@
 #include "ir/convergence.h"
 #include "ir/error.h"
 #include "ir/intrinsics.h"
+#include "ir/module.h"
 #include "ir/recursion.h"
 
 namespace anymetal::ir {
@@ -96,7 +96,7 @@ class Unfolder {
       throw Error(
           formatv("the recursion of '{0}' needs {1} bytes of stack for each of {2} levels, and the limit is {3} "
                   "in all; set maxCallStackDepth lower",
-                  demangle(root_.getName()), frame_bytes_, levels_, kMaxStackBytes));
+                  readable_name(root_.getName()), frame_bytes_, levels_, kMaxStackBytes));
     }
     return loop_;
   }
@@ -213,7 +213,7 @@ class Unfolder {
 
     InlineFunctionInfo info;
     if (!InlineFunction(*call, info, /*MergeAttributes=*/false, nullptr, /*InsertLifetime=*/false).isSuccess())
-      throw Error("anymetal does not support the recursion of '" + demangle(function.getName()) + "'");
+      throw Error("anymetal does not support the recursion of '" + readable_name(function.getName()) + "'");
     recompute_at_each_use(*depth, [&](IRBuilder<>& builder) { return builder.CreateLoad(depth->getType(), depth_); });
   }
 

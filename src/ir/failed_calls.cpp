@@ -1,7 +1,6 @@
 #include "ir/failed_calls.h"
 
 #include <llvm/Analysis/ValueTracking.h>
-#include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/Support/FormatVariadic.h>
@@ -34,7 +33,9 @@ uint32_t append(Module& module, StringRef list, ArrayRef<std::string> texts) {
 
 StringRef text_at(const MDNode& entry, unsigned field) { return cast<MDString>(entry.getOperand(field))->getString(); }
 
-std::string readable(StringRef symbol) { return symbol.consume_front(kLinkedPrefix) ? symbol.str() : demangle(symbol); }
+std::string readable(StringRef symbol) {
+  return symbol.consume_front(kLinkedPrefix) ? symbol.str() : readable_name(symbol);
+}
 
 std::string place_of(const CallInst& call) {
   const DILocation* at = call.getDebugLoc();

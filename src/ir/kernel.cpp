@@ -1,6 +1,5 @@
 #include "ir/kernel.h"
 
-#include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/Support/Regex.h>
@@ -66,10 +65,8 @@ void require_definitions(llvm::Module& module, const Library& library) {
       throw Error("the function constant '" + constant.name + "' (index " + std::to_string(constant.index) +
                   ") has no value");
     }
-    // The demangler does not know a member function's address space.
-    const std::string plain = llvm::Regex("^_ZNU[0-9]+CL[a-z]+").sub("_ZN", name);
-    const std::string what = "'" + llvm::demangle(plain) + "'";
-    if (plain.starts_with("_ZN5metal") || plain.starts_with("_ZNK5metal")) {
+    const std::string what = "'" + readable_name(name) + "'";
+    if (llvm::Regex("^_ZN(U[0-9]+CL[a-z]+)?K?5metal").match(name)) {
       throw Error("it calls " + what + ", which anymetal does not support in a kernel");
     }
     throw Error(llvm::isa<llvm::Function>(global)

@@ -1,10 +1,13 @@
 #include "ir/module.h"
 
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/Bitcode/BitcodeReader.h>
 #include <llvm/Bitcode/BitcodeWriter.h>
+#include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/Verifier.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/FormatVariadic.h>
+#include <llvm/Support/Regex.h>
 #include <llvm/Support/raw_ostream.h>
 
 #include <atomic>
@@ -29,6 +32,17 @@ std::string write_module(const llvm::Module& module) {
 }
 
 llvm::Function& entry_of(llvm::Module& module) { return *module.getFunction(kEntryName); }
+
+std::string readable_name(llvm::StringRef symbol) {
+  static constexpr std::pair<const char*, const char*> kSpaces[] = {
+      {" CLglobal", " device"},       {" CLdevice", " coherent(device) device"},
+      {" CLconstant", " constant"},   {" CLlocal", " threadgroup"},
+      {" CLprivate", " object_data"}, {" CLgeneric", ""}};
+  // The demangler does not know a member function's address space.
+  std::string name = llvm::demangle(llvm::Regex("^_ZNU[0-9]+CL[a-z]+").sub("_ZN", symbol));
+  for (const auto& [clang_word, word] : kSpaces) name = llvm::join(llvm::split(name, clang_word), word);
+  return name;
+}
 
 bool is_dumping() { return std::getenv("ANYMETAL_DUMP_IR") != nullptr; }
 

@@ -15,6 +15,9 @@ std::string write_module(const llvm::Module& module);
 /// The module's entry point.
 llvm::Function& entry_of(llvm::Module& module);
 
+/// What a symbol names, with address spaces as MSL spells them: "scale(float device*)".
+std::string readable_name(llvm::StringRef symbol);
+
 /// Whether ANYMETAL_DUMP_IR is set.
 bool is_dumping();
 

@@ -2,12 +2,12 @@
 
 #include <llvm/ADT/SetVector.h>
 #include <llvm/ADT/SmallVectorExtras.h>
-#include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/ReplaceConstant.h>
 
 #include "ir/error.h"
+#include "ir/module.h"
 #include "ir/parameters.h"
 
 namespace anymetal::ir {
@@ -22,7 +22,7 @@ SetVector<Function*> functions_reaching(ArrayRef<GlobalVariable*> variables) {
     convertUsersOfConstantsToInstructions(variable);
     for (User* user : variable->users()) {
       if (!isa<Instruction>(user)) {
-        throw Error("a constant holds the address of the input '" + demangle(variable->getName()) + "'");
+        throw Error("a constant holds the address of the input '" + readable_name(variable->getName()) + "'");
       }
       functions.insert(cast<Instruction>(user)->getFunction());
     }

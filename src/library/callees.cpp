@@ -1,7 +1,6 @@
 #include "library/callees.h"
 
 #include <llvm/ADT/StringMap.h>
-#include <llvm/Demangle/Demangle.h>
 #include <llvm/Linker/Linker.h>
 
 #include "ir/cache.h"
@@ -20,7 +19,7 @@ namespace {
 /// A function as its symbol describes it: "scale" and "(float)". With C linkage the symbol tells no parameters.
 struct Signature {
   explicit Signature(const std::string& symbol) {
-    const std::string text = llvm::demangle(symbol);
+    const std::string text = ir::readable_name(symbol);
     const size_t open = std::min(text.find('('), text.size());
     name = text.substr(0, open);
     parameters = text.substr(open);

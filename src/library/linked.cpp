@@ -3,8 +3,8 @@
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringMap.h>
 #include <llvm/ADT/StringSet.h>
-#include <llvm/Demangle/Demangle.h>
 
+#include "ir/module.h"
 #include "library/merge.h"
 
 namespace anymetal::library {
@@ -21,7 +21,7 @@ void check_links(const std::vector<Object>& objects) {
   for (const Object& object : objects) {
     for (const std::string& symbol : object.compilation.symbols.unique) {
       const auto [first, is_new] = unique.try_emplace(symbol, &object);
-      if (!is_new) report_duplicate("symbol '" + llvm::demangle(symbol) + "'", *first->second, object);
+      if (!is_new) report_duplicate("symbol '" + ir::readable_name(symbol) + "'", *first->second, object);
     }
     shared.insert_range(object.compilation.symbols.instances);
     shared.insert_range(object.compilation.symbols.entries);
@@ -37,7 +37,7 @@ void check_links(const std::vector<Object>& objects) {
   for (const Object& object : objects) {
     for (const std::string& symbol : object.compilation.symbols.needed) {
       if (unique.contains(symbol) || shared.contains(symbol)) continue;
-      faults += object.source.name + ": error: undefined symbol '" + llvm::demangle(symbol) + "'\n";
+      faults += object.source.name + ": error: undefined symbol '" + ir::readable_name(symbol) + "'\n";
     }
   }
   if (!faults.empty()) throw frontend::CompileError(faults);

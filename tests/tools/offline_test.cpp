@@ -147,12 +147,13 @@ TEST_P(Linking, TheSampleOfVersion1Runs) {
 ANYMETAL_ON_EVERY_DEVICE(Linking);
 
 TEST_F(Offline, LinkingRefusesDuplicateAndMissingDefinitions) {
-  write("a.metal", "int f(float) { return 1; }\nint missing(int);\n" + kernel({"missing(1)"}));
+  write("a.metal",
+        "int f(float) { return 1; }\nint missing(device int*, threadgroup int*);\n" + kernel({"missing(0, 0)"}));
   write("b.metal", "int f(float) { return 2; }\n" + kernel({"2"}));
   EXPECT_EQ(failure("anymetal compile a.metal b.metal"),
             "b.metal: error: duplicate symbol 'f(float)', first defined in a.metal\n"
             "b.metal: error: duplicate function 'k', first defined in a.metal\n"
-            "a.metal: error: undefined symbol 'missing(int)'\n");
+            "a.metal: error: undefined symbol 'missing(int device*, int threadgroup*)'\n");
 }
 
 TEST_F(Offline, EntryPointsAreToldApartByTheirHostNames) {

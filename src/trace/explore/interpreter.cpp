@@ -1,7 +1,6 @@
 #include "trace/explore/interpreter.h"
 
 #include <llvm/Analysis/ConstantFolding.h>
-#include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/IntrinsicInst.h>
 
 #include <deque>
@@ -9,6 +8,7 @@
 #include "ir/checks.h"
 #include "ir/error.h"
 #include "ir/failed_calls.h"
+#include "ir/module.h"
 #include "notes.h"
 #include "trace/explore/constants.h"
 #include "trace/explore/program.h"
@@ -210,7 +210,7 @@ class Interpreter::Machine {
     if (!intrinsic) {
       throw Error(call.getCalledOperand()->getName() == ir::kFailName
                       ? "it makes an invalid call, which `anymetal check` explains"
-                      : "it calls '" + demangle(call.getCalledOperand()->getName()) +
+                      : "it calls '" + ir::readable_name(call.getCalledOperand()->getName()) +
                             "' recursively, which is not supported");
     }
     if (ir::is_collective(*intrinsic)) return meeting(call, *intrinsic);

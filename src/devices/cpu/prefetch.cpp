@@ -189,7 +189,8 @@ void Prefetches::emit(Instruction& access) {
   const auto is_simdgroup = [](const Instruction* source) {
     return ir::intrinsic_of(*source) == ir::Intrinsic::Simdgroup;
   };
-  const bool is_long = isa<LoadInst>(access) && address.stride * address.run >= kLongRun;
+  const int64_t long_run = is_skylake_server(builder_) ? 2 * kCacheLine : kLongRun;
+  const bool is_long = isa<LoadInst>(access) && address.stride * address.run >= long_run;
   if (!is_long && !values_.is_made_in_loop(pointer) && none_of(sources, finds_row)) return;
   const Loop* loop = tile_loop_of(access);
   Value* next_tile = loop ? Growth(builder_, values_, loop).of(pointer) : nullptr;

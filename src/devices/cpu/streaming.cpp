@@ -28,12 +28,6 @@ bool looks_at_results(const Instruction& instruction) {
   return isa<FenceInst>(instruction) || (instruction.isAtomic() && !is_relaxed(instruction));
 }
 
-/// Such a core streams more slowly than it stores, which shows when a loop does little else.
-bool is_skylake_server(const Function& simdgroup) {
-  return is_contained({"skylake-avx512", "cascadelake", "cooperlake"},
-                      simdgroup.getFnAttribute("target-cpu").getValueAsString());
-}
-
 }  // namespace
 
 StreamingStores::StreamingStores(IRBuilder<>& builder, WideValues& values, Function& thread)
@@ -44,8 +38,8 @@ StreamingStores::StreamingStores(IRBuilder<>& builder, WideValues& values, Funct
 
 Value* StreamingStores::suit(StoreInst& store, ArrayRef<Value*> addresses, uint64_t bytes) {
   if (!is_allowed_ || is_ours_alone(store.getPointerOperand()) || bytes % kCacheLine != 0) return builder_.getFalse();
-  if (values_.divergence().loops()[store.getParent()] && is_skylake_server(*builder_.GetInsertBlock()->getParent()))
-    return builder_.getFalse();
+  // Those cores stream more slowly than they store, which shows when a loop does little else.
+  if (is_skylake_server(builder_) && values_.divergence().loops()[store.getParent()]) return builder_.getFalse();
   Value* total = builder_.getInt64(store.getDataLayout().getTypeStoreSize(getLoadStoreType(&store)));
   for (unsigned dimension = 0; dimension < 3; ++dimension)
     total = builder_.CreateMul(total, values_.scalar(thread_.getArg(ir::kGridWord + dimension)));

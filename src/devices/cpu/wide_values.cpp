@@ -20,6 +20,11 @@ unsigned register_bits(const TargetTransformInfo& target) {
          target.getRegisterBitWidth(TargetTransformInfo::RGK_FixedWidthVector);
 }
 
+bool is_skylake_server(const IRBuilder<>& builder) {
+  return is_contained({"skylake-avx512", "cascadelake", "cooperlake"},
+                      builder.GetInsertBlock()->getParent()->getFnAttribute("target-cpu").getValueAsString());
+}
+
 Value* WideValues::scalar(Value* value) const {
   // An uninitialised value must not make a mask or an address undefined.
   if (isa<UndefValue>(value)) return Constant::getNullValue(value->getType());

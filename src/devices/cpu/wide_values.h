@@ -15,6 +15,9 @@ llvm::AllocaInst* new_variable(llvm::IRBuilder<>& builder, llvm::Type* type);
 /// The size of all the processor's vector registers together.
 unsigned register_bits(const llvm::TargetTransformInfo& target);
 
+/// Whether the code is for one of those processors, whose memory is far from their cores.
+bool is_skylake_server(const llvm::IRBuilder<>& builder);
+
 /// What the values of a thread's code have become in the code for a SIMD-group. By its LaneShape, a value is kept as
 /// one scalar, as a scalar for the first lane of each run, or as vectors. The other forms are built where they are
 /// asked for, so an address that only needs to be a vector on a slow path costs nothing on the fast one.

@@ -69,6 +69,15 @@ class Stream {
   /// Returns when all the commands have finished. Throws ExecutionError, or Error if a kernel cannot be compiled.
   /// Any of the dispatches may reach what any of them uses.
   virtual void execute(std::span<const Command> commands) = 0;
+
+  // A device that is a round trip away may split execute() in two, so that several lists are on their way at once.
+  // execute() itself is not called while any is.
+
+  virtual bool can_start(std::span<const Command> /*commands*/) const { return false; }
+  /// The commands must last until they are finished. If it throws, they are.
+  virtual void start(std::span<const Command> /*commands*/) {}
+  /// Waits for the earliest list that was started, and throws if that failed.
+  virtual void finish() {}
 };
 
 struct Description {

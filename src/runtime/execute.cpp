@@ -87,27 +87,11 @@ void run_singly(devices::Stream& stream, Stage& stage, size_t late_commands, con
   }
 }
 
-std::optional<Failure> run_commands(devices::Stream& stream, Stage& stage, const Submission& submission) {
-  Failure::Cause otherwise = Failure::Cause::Refused;
-  const size_t recorded = stage.commands.size();
+/// Calls `work`, and gives what that throws. An error that names no cause has the cause `otherwise`.
+template <class Work>
+std::optional<Failure> failure_of(Failure::Cause otherwise, const Work& work) {
   try {
-    if (stage.late_commands) {
-      std::vector<devices::Command> late = stage.late_commands();
-      stage.commands.insert(stage.commands.begin(), std::move_iterator(late.begin()), std::move_iterator(late.end()));
-    }
-    if (stage.commands.empty()) return std::nullopt;
-    if (submission.stop.stop_requested()) return Failure{Failure::Cause::Timeout, "the commands were cancelled"};
-    for (devices::Command& command : stage.commands) {
-      if (auto* dispatch = std::get_if<devices::Dispatch>(&command)) dispatch->stop = submission.stop.get_token();
-    }
-    otherwise = Failure::Cause::Internal;
-    const Busy busy;
-    if ((observation && observation->single_steps) || !submission.recordings.empty()) {
-      run_singly(stream, stage, stage.commands.size() - recorded, submission);
-    } else {
-      for (const auto& residents : submission.residents) residents->declare_to(stage.commands);
-      stream.execute(stage.commands);
-    }
+    work();
     return std::nullopt;
   } catch (const devices::ExecutionError& error) {
     return Failure{cause_of(error), error.what()};
@@ -121,6 +105,43 @@ std::optional<Failure> run_commands(devices::Stream& stream, Stage& stage, const
   }
 }
 
+/// Hands the commands of `stage` to `stream`, and waits for them unless they only `start`.
+std::optional<Failure> send(devices::Stream& stream, Stage& stage, const Submission& submission, size_t late_commands,
+                            bool start) {
+  if (stage.commands.empty()) return std::nullopt;
+  if (submission.stop.stop_requested()) return Failure{Failure::Cause::Timeout, "the commands were cancelled"};
+  for (devices::Command& command : stage.commands) {
+    if (auto* dispatch = std::get_if<devices::Dispatch>(&command)) dispatch->stop = submission.stop.get_token();
+  }
+  return failure_of(Failure::Cause::Internal, [&] {
+    const Busy busy;
+    if ((observation && observation->single_steps) || !submission.recordings.empty()) {
+      return run_singly(stream, stage, late_commands, submission);
+    }
+    for (const auto& residents : submission.residents) residents->declare_to(stage.commands);
+    start ? stream.start(stage.commands) : stream.execute(stage.commands);
+  });
+}
+
+std::optional<Failure> run_commands(devices::Stream& stream, Stage& stage, const Submission& submission) {
+  if (submission.started) {
+    const Busy busy;
+    return failure_of(Failure::Cause::Internal, [&] { stream.finish(); });
+  }
+  const size_t recorded = stage.commands.size();
+  std::optional<Failure> refusal = failure_of(Failure::Cause::Refused, [&] {
+    if (!stage.late_commands) return;
+    std::vector<devices::Command> late = stage.late_commands();
+    stage.commands.insert(stage.commands.begin(), std::move_iterator(late.begin()), std::move_iterator(late.end()));
+  });
+  return refusal ? refusal : send(stream, stage, submission, stage.commands.size() - recorded, /*start=*/false);
+}
+
+std::optional<Failure> blame(std::optional<Failure> failure, const Stage& stage) {
+  if (failure) failure->faulted_encoder = failure->finished_encoders = stage.encoder;
+  return failure;
+}
+
 std::optional<Failure> run(devices::Stream& stream, Stage& stage, Submission& submission, Seconds time_limit) {
   for (const EventValue& wait : stage.waits) {
     notify(&Observer::began_wait, submission, wait);
@@ -130,9 +151,7 @@ std::optional<Failure> run(devices::Stream& stream, Stage& stage, Submission& su
     if (reason) return Failure{Failure::Cause::Timeout, *reason, stage.encoder};
   }
   if (submission.start_time == 0) submission.start_time = now();
-  std::optional<Failure> failure = run_commands(stream, stage, submission);
-  if (failure) failure->faulted_encoder = failure->finished_encoders = stage.encoder;
-  return failure;
+  return blame(run_commands(stream, stage, submission), stage);
 }
 
 void log_failure(const Submission& submission) {
@@ -165,6 +184,20 @@ void execute(devices::Stream& stream, Submission& submission, Seconds time_limit
   // A command buffer may outlive its work by far, and must not keep the resources alive.
   submission.stages = std::vector<Stage>();
   submission.residents.clear();
+}
+
+bool can_start(const devices::Stream& stream, const Submission& submission) {
+  if (observation || submission.failure || !submission.recordings.empty() || submission.stages.size() != 1)
+    return false;
+  const Stage& stage = submission.stages.front();
+  return stage.waits.empty() && !stage.late_commands && !stage.commands.empty() && stream.can_start(stage.commands);
+}
+
+void start(devices::Stream& stream, Submission& submission) {
+  Stage& stage = submission.stages.front();
+  submission.start_time = now();
+  submission.failure = blame(send(stream, stage, submission, /*late_commands=*/0, /*start=*/true), stage);
+  submission.started = !submission.failure;
 }
 
 }  // namespace anymetal::runtime

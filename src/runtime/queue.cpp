@@ -103,7 +103,7 @@ class Queue::Scheduler : public std::enable_shared_from_this<Scheduler> {
   /// The worker's whole life.
   void serve() {
     Lock lock(mutex_);
-    while (!closed_ || !ready_.empty()) {
+    while (!closed_ || has_work()) {
       if (can_run()) {
         run_next(lock);
       } else if (std::exchange(awaited_, false)) {
@@ -123,13 +123,14 @@ class Queue::Scheduler : public std::enable_shared_from_this<Scheduler> {
     const Lock lock(mutex_);
     closed_ = true;
     work_.notify_one();
-    return ready_.empty() && !running_;
+    return !has_work() && !running_;
   }
 
  private:
   using Lock = std::unique_lock<std::mutex>;
 
-  bool can_run() const { return !running_ && !ready_.empty(); }
+  bool has_work() const { return !ready_.empty() || !started_.empty(); }
+  bool can_run() const { return !running_ && has_work(); }
 
   void wake_worker() {
     if (can_run()) work_.notify_one();
@@ -150,14 +151,20 @@ class Queue::Scheduler : public std::enable_shared_from_this<Scheduler> {
     }
   }
 
+  /// Starts a submission ahead of its turn if that keeps the device fed. Otherwise sees the earliest to its end.
   void run_next(Lock& lock) {
-    const std::shared_ptr<Submission> submission = std::move(ready_.front());
-    ready_.pop_front();
+    const bool ahead = !ready_.empty() && ready_.size() + started_.size() > 1 && can_start(*stream_, *ready_.front());
+    auto& source = ahead || started_.empty() ? ready_ : started_;
+    const std::shared_ptr<Submission> submission = std::move(source.front());
+    source.pop_front();
     running_ = true;
     lock.unlock();
-    execute(*stream_, *submission, time_limit_);
+    ahead ? start(*stream_, *submission) : execute(*stream_, *submission, time_limit_);
     lock.lock();
     running_ = false;
+    if (ahead) return started_.push_back(submission);
+
+    if (!started_.empty()) started_.front()->start_time = submission->end_time.load();
     ++room_;
     announce(submission, submission->failure ? Status::Failed : Status::Completed,
              std::exchange(submission->on_completed, nullptr));
@@ -194,6 +201,7 @@ class Queue::Scheduler : public std::enable_shared_from_this<Scheduler> {
   std::condition_variable progress_;                  ///< For the program's threads.
   std::deque<std::shared_ptr<Submission>> enqueued_;  ///< The first of them is not committed.
   std::deque<std::shared_ptr<Submission>> ready_;
+  std::deque<std::shared_ptr<Submission>> started_;  ///< They come before those that are ready.
   size_t room_;
   size_t pending_handlers_ = 0;
   bool running_ = false;  ///< Some thread is using the stream.

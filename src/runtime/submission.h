@@ -54,6 +54,9 @@ struct Submission {
   /// If it is set before the commit, no command runs.
   std::optional<Failure> failure;
 
+  /// Its commands are with the stream, which has yet to be asked to finish them.
+  bool started = false;
+
   /// Any thread may request a stop at any time.
   std::stop_source stop;
   std::atomic<Status> status = Status::NotEnqueued;

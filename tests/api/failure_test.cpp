@@ -99,6 +99,40 @@ TEST_P(Failures, CancellingEndsAnEndlessKernelAndLeavesTheQueueUsable) {
   EXPECT_EQ(contents<uint32_t>(counter), std::vector<uint32_t>{5000});
 }
 
+TEST_P(Failures, OneCommandBufferOfABacklogNeitherDelaysThoseBeforeItNorSpoilsThoseAfter) {
+  MTL::ComputePipelineState* count = pipeline(forever() + R"(
+    kernel void k(volatile device uint* count, constant bool& endless) {
+      for (ulong step = 0; step < (endless ? kForever : 5000); ++step) *count += 1;
+    })");
+  MTL::Buffer* counts = zeros<uint32_t>(4);
+  for (const bool cancels : {false, true}) {
+    const ScopedVariable limit("ANYMETAL_TIMEOUT", cancels ? "0" : "0.5");
+    MTL::CommandQueue* queue = device()->newCommandQueue()->autorelease();
+    std::vector<MTL::CommandBuffer*> backlog;
+    for (const bool endless : {false, false, true, false}) {
+      MTL::CommandBuffer* commands = queue->commandBuffer();
+      Encoder* encoder = commands->computeCommandEncoder();
+      encoder->setComputePipelineState(count);
+      encoder->setBuffer(counts, backlog.size() * sizeof(uint32_t), 0);
+      encoder->setBytes(&endless, sizeof endless, 1);
+      encoder->dispatchThreads(kOne, kOne);
+      encoder->endEncoding();
+      backlog.empty() ? commands->enqueue() : commands->commit();
+      backlog.push_back(commands);
+    }
+    backlog[0]->commit();
+    backlog[1]->waitUntilCompleted();
+    if (cancels) cancel(backlog[2]);
+    backlog[3]->waitUntilCompleted();
+
+    EXPECT_CONTAINS(text(backlog[2]->error()), cancels ? "cancelled" : "time limit");
+    for (const size_t index : {0, 1, 3}) {
+      EXPECT_EQ(text(backlog[index]->error()), "");
+      EXPECT_EQ(contents<uint32_t>(counts)[index], cancels ? 10000 : 5000);
+    }
+  }
+}
+
 ANYMETAL_ON_EVERY_DEVICE(Failures);
 
 /// A fault costs a process its GPU, so tests/cuda has that case in a process of its own.

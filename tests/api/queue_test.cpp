@@ -63,6 +63,43 @@ TEST_P(Queues, CommandBuffersRunInTheOrderEnqueued) {
   EXPECT_LE(first->GPUEndTime(), second->GPUStartTime());
 }
 
+TEST_P(Queues, ABacklogKeepsItsOrderAndItsOwnBytes) {
+  constexpr uint32_t kRounds = 60;
+  MTL::ComputePipelineState* mix = pipeline(R"(
+    kernel void k(device uint* states, device const uint* inputs, constant uint* bytes) {
+      const uint round = bytes[0];
+      states[round + 1] = states[round] * 31 + inputs[round] + bytes[1 + round];
+    })");
+  MTL::Buffer* states = zeros<uint32_t>(kRounds + 1);
+  MTL::Buffer* inputs = zeros<uint32_t>(kRounds);
+  const auto* results = static_cast<const uint32_t*>(states->contents());
+  std::vector<uint32_t> expected{0};
+  std::vector<uint32_t> handled{0};
+  std::vector<MTL::CommandBuffer*> backlog;
+  for (uint32_t round = 0; round < kRounds; ++round) {
+    const std::vector<uint32_t> bytes(round + 2, round);
+    static_cast<uint32_t*>(inputs->contents())[round] = round * round;
+    expected.push_back(expected.back() * 31 + round * round + round);
+    MTL::CommandBuffer* commands = backlog.emplace_back(queue()->commandBuffer());
+    MTL::ComputeCommandEncoder* encoder = commands->computeCommandEncoder();
+    encoder->setComputePipelineState(mix);
+    encoder->setBuffer(states, 0, 0);
+    encoder->setBuffer(inputs, 0, 1);
+    encoder->setBytes(bytes.data(), bytes.size() * sizeof(uint32_t), 2);
+    encoder->dispatchThreads(kOne, kOne);
+    encoder->endEncoding();
+    commands->addCompletedHandler([&, round](MTL::CommandBuffer*) { handled.push_back(results[round + 1]); });
+    round == 0 ? commands->enqueue() : commands->commit();
+  }
+  backlog.front()->commit();
+  backlog.back()->waitUntilCompleted();
+  EXPECT_EQ(handled, expected);
+  for (uint32_t round = 1; round < kRounds; ++round) {
+    EXPECT_LE(backlog[round - 1]->GPUEndTime(), backlog[round]->GPUStartTime());
+    EXPECT_LE(backlog[round]->GPUStartTime(), backlog[round]->GPUEndTime());
+  }
+}
+
 TEST_P(Queues, WorkRunsWithNobodyWaiting) {
   MTL::Buffer* target = zeros<uint8_t>(1);
   for (uint8_t round = 1; round <= 50; ++round) {

@@ -140,6 +140,7 @@ class Driver {
   Entry<EventHandle*, unsigned> create_event{this, "cuEventCreate"};
   Entry<EventHandle> destroy_event{this, "cuEventDestroy_v2"};
   Entry<EventHandle, StreamHandle> record_event{this, "cuEventRecord"};
+  Entry<EventHandle> synchronise_event{this, "cuEventSynchronize"};
   Entry<StreamHandle, EventHandle, unsigned> wait_for_event{this, "cuStreamWaitEvent"};
 
   Entry<ModuleHandle*, const void*, unsigned, JitOption*, void**> load_module{this, "cuModuleLoadDataEx"};

@@ -45,6 +45,8 @@ class CudaProgram final : public Program {
 
   /// Compiles what `dispatch` needs, unless an earlier one needed the same. The result lives as long as the program.
   const Executable& prepare(const Dispatch& dispatch);
+  /// Whether that has been done for any dispatch.
+  bool has_code() const { return latest_ != nullptr; }
   std::optional<ThreadUsage> thread_usage() override;
 
  private:

@@ -1,198 +1,69 @@
 #include "devices/cuda/stream.h"
 
+#include <llvm/ADT/MapVector.h>
+#include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/ScopeExit.h>
-#include <llvm/ADT/SetVector.h>
 #include <llvm/ADT/StringExtras.h>
-#include <llvm/Support/MathExtras.h>
 
 #include <algorithm>
-#include <bit>
-#include <cmath>
-
-#include "devices/failed_call.h"
-#include "devices/time_limit.h"
 
 namespace anymetal::devices::cuda {
 namespace {
 
-constexpr size_t kInlineAlignment = 64;
-
-size_t padded_size(const InlineBytes& argument) { return llvm::alignTo(argument.bytes.size(), kInlineAlignment); }
-
-/// A limit of more than 13 days is none.
-uint32_t limit_in_ticks(const Dispatch& dispatch) {
-  const double nanoseconds = std::chrono::duration<double, std::nano>(dispatch.time_limit).count();
-  const double ticks = std::ceil(nanoseconds / (1U << Stopwatch::kTickShift));
-  return ticks <= Stopwatch::kMaxTicks ? static_cast<uint32_t>(ticks) : 0;
-}
-
-bool is_empty(const Copy& copy) { return std::ranges::count(copy.extent, 0) != 0; }
-
-/// From the first byte of a copy's side to its last.
-size_t span_of(const Strided& side, const std::array<size_t, 3>& extent) {
-  return (extent[2] - 1) * side.image_bytes + (extent[1] - 1) * side.row_bytes + extent[0];
-}
+/// Enough to hide the round trip to the GPU.
+constexpr size_t kMaxStartedBatches = 8;
+/// A longer list gains little, and could fill the driver's queue. The host would then be late to see earlier ones end.
+constexpr size_t kMaxStartedCommands = 64;
 
 }  // namespace
 
-CudaStream::CudaStream(std::shared_ptr<Gpu> gpu)
-    : gpu_(std::move(gpu)),
-      stream_(gpu_->context.make_stream()),
-      transfers_(*gpu_, stream_.get()),
-      stopwatch_(gpu_->context, sizeof(Stopwatch)),
-      alarm_(gpu_->pinned.allocate(kMergeGranule)) {
-  reset_stopwatch();
+CudaStream::CudaStream(std::shared_ptr<Gpu> gpu) : gpu_(std::move(gpu)), stream_(gpu_->context.make_stream()) {
+  spare_.emplace_back(*gpu_, stream_.get());
 }
 
 void CudaStream::execute(std::span<const Command> commands) {
-  launches_.clear();
-  inline_bytes_.clear();
-  const auto work = [&] {
-    const llvm::scope_exit forget([&] { transfers_.clear(); });
-    for (const Command& command : commands) std::visit([&](const auto& each) { plan(each); }, command);
-    // What was enqueued before a failure still uses the commands' memory.
-    llvm::scope_exit drain([&] { driver().synchronise.unchecked(stream_.get()); });
-    enqueue_all(commands);
-    drain.release();
-    finish();
-    if (alarm_->host.front() != std::byte{0}) throw take_error();
+  enqueue(commands, /*followed=*/false);
+  finish();
+}
+
+bool CudaStream::can_start(std::span<const Command> commands) const {
+  const auto needs_compiling = [](const Command& command) {
+    const auto* dispatch = std::get_if<Dispatch>(&command);
+    return dispatch && !static_cast<const CudaProgram&>(*dispatch->program).has_code();
   };
-  gpu_->run(work, [&] { return name_kernels(); });
+  return started_.size() < kMaxStartedBatches && commands.size() <= kMaxStartedCommands &&
+         std::ranges::none_of(commands, needs_compiling);
 }
 
-void CudaStream::plan(const Dispatch& dispatch) {
-  const Executable& executable = static_cast<CudaProgram&>(*dispatch.program).prepare(dispatch);
-  launches_.push_back({&dispatch, &executable, ++serial_, inline_bytes_.size()});
-  for (const InlineBytes& argument : dispatch.inline_bytes) {
-    if (!executable.takes(argument.word)) continue;
-    const size_t offset = inline_bytes_.size();
-    inline_bytes_.resize(offset + padded_size(argument));
-    std::ranges::copy(argument.bytes, inline_bytes_.data() + offset);
-  }
-  for (const Use& use : dispatch.uses) transfers_.add(*use.memory, use.offset, use.size, use.written);
-}
+void CudaStream::start(std::span<const Command> commands) { enqueue(commands, /*followed=*/true); }
 
-void CudaStream::plan(const Copy& copy) {
-  if (is_empty(copy)) return;
-  transfers_.add(*copy.source.memory, copy.source.offset, span_of(copy.source, copy.extent), false);
-  transfers_.add(*copy.destination.memory, copy.destination.offset, span_of(copy.destination, copy.extent), true);
-}
-
-void CudaStream::plan(const Fill& fill) { transfers_.add(*fill.memory, fill.offset, fill.size, true); }
-
-void CudaStream::enqueue_all(std::span<const Command> commands) {
-  upload_inline_bytes();
-  transfers_.upload();
-  auto launch = launches_.begin();
-  for (const Command& command : commands) {
-    if (const auto* copy = std::get_if<Copy>(&command)) {
-      enqueue(*copy);
-    } else if (const auto* fill = std::get_if<Fill>(&command)) {
-      enqueue(*fill);
-    } else {
-      enqueue(*launch++);
-    }
-  }
-  transfers_.download();
-}
-
-void CudaStream::upload_inline_bytes() {
-  if (inline_bytes_.empty()) return;
-  if (!inline_block_ || inline_block_->size() < inline_bytes_.size()) {
-    inline_block_.emplace(gpu_->context, std::bit_ceil(inline_bytes_.size()));
-  }
-  driver().upload(inline_block_->address(), inline_bytes_.data(), inline_bytes_.size(), stream_.get());
-}
-
-void CudaStream::enqueue(const Launch& launch) {
-  const Dispatch& dispatch = *launch.dispatch;
-  words_.assign(dispatch.words.begin(), dispatch.words.end());
-  words_.resize(dispatch.words.size() + kLaunchWords);
-  words_[ir::kStatusWord] = stopwatch_.address();
-  const std::span launch_words = std::span(words_).last(kLaunchWords);
-  launch_words[kSerialWord] = launch.serial;
-  launch_words[kTimeLimitWord] = limit_in_ticks(dispatch);
-  size_t offset = launch.inline_offset;
-  for (const InlineBytes& argument : dispatch.inline_bytes) {
-    if (!launch.executable->takes(argument.word) || argument.bytes.empty()) continue;
-    words_[argument.word] = inline_block_->address() + offset;
-    offset += padded_size(argument);
-  }
-  launch.executable->launch(dispatch, words_, stream_.get());
-}
-
-void CudaStream::enqueue(const Copy& copy) {
-  if (is_empty(copy)) return;
-  const auto [width, rows, images] = copy.extent;
-  for (size_t image = 0; image < images; ++image) {
-    const auto side = [&](const Strided& strided) {
-      return RowCopy::Side{.address = strided.memory->address() + strided.offset + image * strided.image_bytes,
-                           .pitch = strided.row_bytes};
-    };
-    const RowCopy slice{side(copy.source), side(copy.destination), width, rows};
-    if (rows == 1) {
-      driver().copy(slice.destination.address, slice.source.address, width, stream_.get());
-    } else {
-      driver().copy_rows(&slice, stream_.get());
-    }
-  }
-}
-
-void CudaStream::enqueue(const Fill& fill) {
-  if (fill.size > 0) driver().fill(fill.memory->address() + fill.offset, fill.value, fill.size, stream_.get());
+void CudaStream::enqueue(std::span<const Command> commands, bool followed) {
+  if (spare_.empty()) gpu_->run([&] { spare_.emplace_back(*gpu_, stream_.get()); });
+  started_.splice(started_.end(), spare_, spare_.begin());
+  llvm::scope_exit give_up([&] {
+    started_.back().clear();
+    spare_.splice(spare_.begin(), started_, std::prev(started_.end()));
+  });
+  gpu_->run([&] { started_.back().enqueue(commands, followed); }, [&] { return name_kernels(); });
+  give_up.release();
 }
 
 void CudaStream::finish() {
-  const std::stop_token stop = launches_.empty() ? std::stop_token() : launches_.front().dispatch->stop;
-  {
-    const std::stop_callback on_stop(stop, [this] { expire_stopwatch(); });
-    driver().synchronise(stream_.get());
-  }
-  if (!stop.stop_requested()) return;
-  reset_stopwatch();
-  throw time_limit_error(*launches_.front().dispatch, 0, std::nullopt);
-}
-
-void CudaStream::expire_stopwatch() const {
-  // A copy needs no room on the GPU, which the kernel may fill; a memset might.
-  const uint32_t expired = 1;
-  const Context::Scope scope(gpu_->context);
-  StreamHandle stream = gpu_->context.service_stream();
-  driver().upload.unchecked(stopwatch_.address() + offsetof(Stopwatch, expired), &expired, sizeof expired, stream);
-  driver().synchronise.unchecked(stream);
-}
-
-void CudaStream::reset_stopwatch() {
-  alarm_->host.front() = std::byte{0};
-  driver().fill(stopwatch_.address(), 0, stopwatch_.size(), stream_.get());
-  driver().upload(stopwatch_.address() + offsetof(Stopwatch, alarm), &alarm_->address, sizeof(Address), stream_.get());
-  driver().synchronise(stream_.get());
-}
-
-ExecutionError CudaStream::take_error() {
-  const auto stopwatch = std::make_unique<Stopwatch>();
-  driver().download(stopwatch.get(), stopwatch_.address(), sizeof(Stopwatch), stream_.get());
-  driver().synchronise(stream_.get());
-  reset_stopwatch();
-
-  const Dispatch& dispatch = *launches_.at(stopwatch->serial - launches_.front().serial).dispatch;
-  if (stopwatch->failed_call != 0) return failed_call_error(dispatch, stopwatch->failed_call);
-  const uint64_t* count = &dispatch.words[ir::kGroupCountWord];
-  std::optional<uint64_t> finished = llvm::SaturatingMultiply(count[0] * count[1], count[2]);
-  if (*finished <= Stopwatch::kMaxCountedGroups) {
-    for (const uint32_t bits : stopwatch->unfinished) *finished -= std::popcount(bits);
-  } else {
-    finished.reset();
-  }
-  return time_limit_error(dispatch, stopwatch->line, finished);
+  const llvm::scope_exit retire([&] {
+    started_.front().clear();
+    spare_.splice(spare_.begin(), started_, started_.begin());
+  });
+  gpu_->run([&] { started_.front().wait(); }, [&] { return name_kernels(); });
 }
 
 std::string CudaStream::name_kernels() const {
-  llvm::SetVector<llvm::StringRef> names;
-  for (const Launch& launch : launches_) names.insert(launch.dispatch->program->kernel().function.name);
-  if (names.empty()) return {};
-  if (names.size() == 1) return launches_.front().dispatch->program->kernel().title();
-  return "one of the kernels '" + llvm::join(names, "', '") + "'";
+  llvm::MapVector<llvm::StringRef, const ir::Kernel*> kernels;
+  for (const Batch& batch : started_) {
+    for (const ir::Kernel* kernel : batch.kernels()) kernels[kernel->function.name] = kernel;
+  }
+  if (kernels.empty()) return {};
+  if (kernels.size() == 1) return kernels.front().second->title();
+  return "one of the kernels '" + llvm::join(llvm::make_first_range(kernels), "', '") + "'";
 }
 
 }  // namespace anymetal::devices::cuda

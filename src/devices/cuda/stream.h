@@ -1,60 +1,29 @@
 #pragma once
 
-#include <optional>
-#include <vector>
+#include <list>
 
-#include "devices/cuda/gpu.h"
-#include "devices/cuda/program.h"
-#include "devices/cuda/shared_memory.h"
+#include "devices/cuda/batch.h"
 
 namespace anymetal::devices::cuda {
 
-/// Enqueues all of a list of commands, between the transfers of shared memory, and waits once.
+/// One stream of the driver's, and the batches that are on it.
 class CudaStream final : public Stream {
  public:
   explicit CudaStream(std::shared_ptr<Gpu> gpu);
 
   void execute(std::span<const Command> commands) override;
+  bool can_start(std::span<const Command> commands) const override;
+  void start(std::span<const Command> commands) override;
+  void finish() override;
 
  private:
-  struct Launch {
-    const Dispatch* dispatch;
-    const Executable* executable;
-    uint32_t serial;
-    size_t inline_offset;  ///< Of its first argument in `inline_bytes_`.
-  };
-
-  void plan(const Dispatch& dispatch);
-  void plan(const Copy& copy);
-  void plan(const Fill& fill);
-
-  void enqueue_all(std::span<const Command> commands);
-  void upload_inline_bytes();
-  void enqueue(const Launch& launch);
-  void enqueue(const Copy& copy);
-  void enqueue(const Fill& fill);
-
-  /// Waits for what has been enqueued. Throws ExecutionError if that is cancelled.
-  void finish();
-  /// Any thread may call it while kernels run.
-  void expire_stopwatch() const;
-  void reset_stopwatch();
-  /// Why the stopwatch has expired.
-  ExecutionError take_error();
+  void enqueue(std::span<const Command> commands, bool followed);
   std::string name_kernels() const;
 
   std::shared_ptr<Gpu> gpu_;
   Owned<StreamHandle> stream_;
-  Transfers transfers_;
-  DeviceBlock stopwatch_;
-  PinnedPool::Block alarm_;
-  uint32_t serial_ = 0;
-  std::optional<DeviceBlock> inline_block_;
-
-  // Of the commands in hand. They are members so that their capacity is reused.
-  std::vector<Launch> launches_;
-  std::vector<std::byte> inline_bytes_;
-  std::vector<uint64_t> words_;
+  std::list<Batch> started_;
+  std::list<Batch> spare_;
 };
 
 }  // namespace anymetal::devices::cuda

@@ -21,9 +21,9 @@ namespace {
 /// leaves out partial redundancy elimination, which hides how an index depends on the lane behind a phi. A loop's
 /// bound is hoisted before the loop is rotated, or it would become a phi, for which the first iteration is peeled.
 constexpr llvm::StringLiteral kSimplify =
-    "function(sroa,infer-address-spaces,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,"
+    "function(sroa,follow-casts,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,"
     "loop-mssa(licm,loop-rotate,licm),loop(indvars<no-widen>,loop-deletion,loop-unroll-full),"
-    "sroa,infer-address-spaces,early-cse<memssa>,correlated-propagation,instcombine<no-verify-fixpoint>,jump-threading,"
+    "sroa,follow-casts,early-cse<memssa>,correlated-propagation,instcombine<no-verify-fixpoint>,jump-threading,"
     "simplifycfg,reassociate,loop-mssa(loop-rotate,licm,simple-loop-unswitch),loop(loop-unroll-full),"
     "sroa,gvn<no-pre>,bdce,instcombine<no-verify-fixpoint>,dse,adce,simplifycfg)";
 

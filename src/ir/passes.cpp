@@ -1,13 +1,31 @@
 #include "ir/passes.h"
 
 #include <llvm/Analysis/TargetLibraryInfo.h>
+#include <llvm/Analysis/TargetTransformInfo.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Transforms/Scalar/IndVarSimplify.h>
+#include <llvm/Transforms/Scalar/InferAddressSpaces.h>
 
 #include "ir/error.h"
+#include "ir/intrinsics.h"
 
 namespace anymetal::ir {
+namespace {
+
+/// infer-address-spaces, but for what the target assumes. NVPTX would cast each variable to its local space at once.
+/// That hides it from our passes, and the cast goes wrong if instcombine then puts a constant in the variable's place.
+struct FollowCasts : llvm::PassInfoMixin<FollowCasts> {
+  static llvm::PreservedAnalyses run(llvm::Function& function, llvm::FunctionAnalysisManager& analyses) {
+    if (analyses.getResult<llvm::TargetIRAnalysis>(function).getFlatAddressSpace() != kThreadSpace)
+      return llvm::PreservedAnalyses::all();
+    llvm::FunctionAnalysisManager without_target;
+    llvm::PassBuilder().registerFunctionAnalyses(without_target);
+    return llvm::InferAddressSpacesPass(kThreadSpace).run(function, without_target);
+  }
+};
+
+}  // namespace
 
 void run_passes(llvm::Module& module, llvm::StringRef pipeline, llvm::TargetMachine* target) {
   llvm::LoopAnalysisManager loops;
@@ -31,6 +49,12 @@ void run_passes(llvm::Module& module, llvm::StringRef pipeline, llvm::TargetMach
   builder.registerPipelineParsingCallback([](llvm::StringRef name, llvm::LoopPassManager& passes, auto /*inner*/) {
     if (name != "indvars<no-widen>") return false;
     passes.addPass(llvm::IndVarSimplifyPass(/*WidenIndVars=*/false));
+    return true;
+  });
+
+  builder.registerPipelineParsingCallback([](llvm::StringRef name, llvm::FunctionPassManager& passes, auto /*inner*/) {
+    if (name != "follow-casts") return false;
+    passes.addPass(FollowCasts());
     return true;
   });
 

@@ -9,7 +9,8 @@ class TargetMachine;
 
 namespace anymetal::ir {
 
-/// Runs LLVM passes, named as `opt -passes=` takes them. `target` may be null.
+/// Runs LLVM passes, named as `opt -passes=` takes them, or "follow-casts", which gives accesses through a generic
+/// pointer the address space that it came from. `target` may be null.
 void run_passes(llvm::Module& module, llvm::StringRef pipeline, llvm::TargetMachine* target);
 
 }  // namespace anymetal::ir

@@ -263,6 +263,7 @@ class LanguageTest : public testing::Test, Harness {
   }
 
   void check_records(const std::vector<Record>& records, size_t threads) {
+    ASSERT_FALSE(records.empty()) << "the device made no buffer";
     for (const ExpectedValue& value : script_.values) {
       for (size_t thread = 0; thread < threads; ++thread) {
         const Record& record = records[value.line * threads + thread];

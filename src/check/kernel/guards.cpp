@@ -158,7 +158,7 @@ class Guards {
 ir::Kernel add_guards(ir::Kernel kernel, Inventory& inventory) {
   LLVMContext context;
   const std::unique_ptr<Module> module = ir::read_module(kernel.inlined_bitcode, context);
-  ir::run_passes(*module, "function(infer-address-spaces,adce)", nullptr);
+  ir::run_passes(*module, "function(adce)", nullptr);
   Function& entry = add_word(ir::entry_of(*module));
   removeUnreachableBlocks(entry);
   ir::expand_memory_intrinsics(entry);

@@ -38,7 +38,7 @@ void flatten(Module& module, const ir::Kernel& kernel, const ir::Variant& varian
     for (LoadInst* load : ir::find_accesses(*entry.getArg(binding.word)).loads)
       load->setMetadata(LLVMContext::MD_invariant_load, MDNode::get(module.getContext(), {}));
   }
-  ir::run_passes(module, "function(infer-address-spaces,early-cse,adce),globaldce", nullptr);
+  ir::run_passes(module, "function(early-cse,adce),globaldce", nullptr);
 }
 
 bool fills_within_variable(const MemIntrinsic& call) {

@@ -53,12 +53,16 @@ Seconds time_limit_from_environment() {
 class Queue::Scheduler : public std::enable_shared_from_this<Scheduler> {
  public:
   Scheduler(std::unique_ptr<devices::Stream> stream, size_t capacity, Seconds time_limit)
-      : stream_(std::move(stream)), time_limit_(time_limit), room_(capacity) {}
+      : stream_(std::move(stream)), time_limit_(time_limit), half_capacity_((capacity + 1) / 2), room_(capacity) {}
 
   void reserve() {
     Lock lock(mutex_);
-    if (room_ == 0) wake_worker();
-    progress_.wait(lock, [&] { return room_ > 0; });
+    if (room_ == 0) {
+      wake_worker();
+      // A thread that was woken for each place would slow the worker more than small submissions do.
+      ample_room_.wait_for(lock, kNap);
+      progress_.wait(lock, [&] { return room_ > 0; });
+    }
     --room_;
   }
 
@@ -165,7 +169,7 @@ class Queue::Scheduler : public std::enable_shared_from_this<Scheduler> {
     if (ahead) return started_.push_back(submission);
 
     if (!started_.empty()) started_.front()->start_time = submission->end_time.load();
-    ++room_;
+    if (++room_ == half_capacity_ || !has_work()) ample_room_.notify_all();
     announce(submission, submission->failure ? Status::Failed : Status::Completed,
              std::exchange(submission->on_completed, nullptr));
   }
@@ -194,11 +198,13 @@ class Queue::Scheduler : public std::enable_shared_from_this<Scheduler> {
 
   std::unique_ptr<devices::Stream> stream_;
   Seconds time_limit_;
+  size_t half_capacity_;
   TaskThreads handlers_{1};
 
   std::mutex mutex_;
   std::condition_variable work_;                      ///< For the worker.
   std::condition_variable progress_;                  ///< For the program's threads.
+  std::condition_variable ample_room_;                ///< For those that have just found the queue full.
   std::deque<std::shared_ptr<Submission>> enqueued_;  ///< The first of them is not committed.
   std::deque<std::shared_ptr<Submission>> ready_;
   std::deque<std::shared_ptr<Submission>> started_;  ///< They come before those that are ready.

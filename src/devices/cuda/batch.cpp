@@ -14,6 +14,8 @@ namespace anymetal::devices::cuda {
 namespace {
 
 constexpr size_t kInlineAlignment = 64;
+/// This much shared memory crosses the bus in some tens of microseconds.
+constexpr size_t kBriefBytes = 256 << 10;
 
 size_t padded_size(const InlineBytes& argument) { return llvm::alignTo(argument.bytes.size(), kInlineAlignment); }
 
@@ -43,23 +45,35 @@ Batch::Batch(Gpu& gpu, StreamHandle stream)
   reset_stopwatch();
 }
 
-void Batch::enqueue(std::span<const Command> commands, bool followed) {
-  followed_ = followed;
+void Batch::plan(std::span<const Command> commands) {
+  commands_ = commands;
   for (const Command& command : commands) std::visit([&](const auto& each) { plan(each); }, command);
+}
+
+bool Batch::is_brief() const {
+  if (commands_.size() != 1 || launches_.empty()) return false;
+  const Dispatch& dispatch = *launches_.front().dispatch;
+  size_t bytes = 0;
+  for (const Use& use : dispatch.uses) bytes += use.size;
+  return bytes <= kBriefBytes && launches_.front().executable->is_brief(dispatch);
+}
+
+void Batch::enqueue() {
   // What was enqueued before a failure still uses the commands' memory.
   llvm::scope_exit drain([&] { driver().synchronise.unchecked(stream_); });
-  enqueue_all(commands);
-  if (followed) driver().record_event(end_.get(), stream_);
+  enqueue_all();
   drain.release();
   if (!launches_.empty()) on_stop_.emplace(launches_.front().dispatch->stop, [this] { expire_stopwatch(); });
 }
 
-void Batch::wait() {
-  if (followed_) {
-    driver().synchronise_event(end_.get());
-  } else {
-    driver().synchronise(stream_);
-  }
+void Batch::mark_end() {
+  driver().record_event(end_.get(), stream_);
+  is_marked_ = true;
+}
+
+void Batch::wait() { is_marked_ ? driver().synchronise_event(end_.get()) : driver().synchronise(stream_); }
+
+void Batch::conclude() {
   on_stop_.reset();
   if (!launches_.empty() && launches_.front().dispatch->stop.stop_requested()) {
     reset_stopwatch();
@@ -73,6 +87,7 @@ void Batch::clear() {
   transfers_.clear();
   launches_.clear();
   inline_bytes_.clear();
+  is_marked_ = false;
 }
 
 std::vector<const ir::Kernel*> Batch::kernels() const {
@@ -102,11 +117,11 @@ void Batch::plan(const Copy& copy) {
 
 void Batch::plan(const Fill& fill) { transfers_.add(*fill.memory, fill.offset, fill.size, true); }
 
-void Batch::enqueue_all(std::span<const Command> commands) {
+void Batch::enqueue_all() {
   upload_inline_bytes();
   transfers_.upload();
   auto launch = launches_.begin();
-  for (const Command& command : commands) {
+  for (const Command& command : commands_) {
     if (const auto* copy = std::get_if<Copy>(&command)) {
       enqueue(*copy);
     } else if (const auto* fill = std::get_if<Fill>(&command)) {

@@ -17,10 +17,19 @@ class Batch {
  public:
   Batch(Gpu& gpu, StreamHandle stream);
 
-  /// `followed` says that more may be enqueued on the stream before wait(). The commands must last until clear().
-  void enqueue(std::span<const Command> commands, bool followed);
-  /// Throws ExecutionError if a command failed or was cancelled.
+  /// Compiles what the commands need. They must last until clear().
+  void plan(std::span<const Command> commands);
+  /// Whether the GPU is sure to be through with them in a moment.
+  bool is_brief() const;
+  void enqueue();
+
+  /// Lets wait() return without what is enqueued from now on.
+  void mark_end();
+  bool is_marked() const { return is_marked_; }
+  /// Waits for its mark if it has one, and otherwise for the whole stream.
   void wait();
+  /// Once it has ended, throws ExecutionError if a command failed or was cancelled.
+  void conclude();
   /// Makes it ready for other commands, whether or not these failed.
   void clear();
 
@@ -38,7 +47,7 @@ class Batch {
   void plan(const Copy& copy);
   void plan(const Fill& fill);
 
-  void enqueue_all(std::span<const Command> commands);
+  void enqueue_all();
   void upload_inline_bytes();
   void enqueue(const Launch& launch);
   void enqueue(const Copy& copy);
@@ -60,10 +69,11 @@ class Batch {
   std::optional<DeviceBlock> inline_block_;
 
   // Of the commands in hand. They are members so that their capacity is reused.
+  std::span<const Command> commands_;
   std::vector<Launch> launches_;
   std::vector<std::byte> inline_bytes_;
   std::vector<uint64_t> words_;
-  bool followed_ = false;
+  bool is_marked_ = false;
   std::optional<std::stop_callback<std::function<void()>>> on_stop_;
 };
 

@@ -23,6 +23,9 @@ constexpr unsigned kUnconstrainedThreads = 256;
 
 /// Over all threads, on a small GPU or one that mostly waits for memory.
 constexpr double kSlowInstructionsPerSecond = 2e11;
+/// About how many threads that rate is spread over.
+constexpr double kThreadsAtOnce = 4096;
+constexpr double kBriefSeconds = 50e-6;
 
 /// Even with its threadgroups merged, this fills the largest GPU twice.
 constexpr double kThreadsInLargeGrid = 1 << 21;
@@ -104,6 +107,12 @@ bool Executable::suits(const Dispatch& dispatch, Specialisation& specialisation)
     specialisation.groups_per_block = ptx_.groups_worth_merging;
   }
   return !specialisation.look_first && specialisation.groups_per_block == 1;
+}
+
+bool Executable::is_brief(const Dispatch& dispatch) const {
+  // A small grid leaves most of the GPU idle, and ends no sooner for it.
+  const double threads = std::max(grid_threads(dispatch), kThreadsAtOnce);
+  return !ptx_.has_long_loops && threads * ptx_.unwatched_instructions < kBriefSeconds * kSlowInstructionsPerSecond;
 }
 
 void Executable::load(const Context& context) {

@@ -23,6 +23,9 @@ class Executable {
   /// `specialisation` to the next one to try.
   bool suits(const Dispatch& dispatch, Specialisation& specialisation) const;
 
+  /// Whether `dispatch` is sure to take the GPU no more than some tens of microseconds.
+  bool is_brief(const Dispatch& dispatch) const;
+
   /// Has the driver compile it, unless it has. Code that suits no dispatch is spared that.
   void load(const Context& context);
 

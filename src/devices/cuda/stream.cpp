@@ -11,7 +11,7 @@ namespace anymetal::devices::cuda {
 namespace {
 
 /// Enough to hide the round trip to the GPU.
-constexpr size_t kMaxStartedBatches = 8;
+constexpr size_t kMaxStartedBatches = 16;
 /// A longer list gains little, and could fill the driver's queue. The host would then be late to see earlier ones end.
 constexpr size_t kMaxStartedCommands = 64;
 
@@ -22,7 +22,7 @@ CudaStream::CudaStream(std::shared_ptr<Gpu> gpu) : gpu_(std::move(gpu)), stream_
 }
 
 void CudaStream::execute(std::span<const Command> commands) {
-  enqueue(commands, /*followed=*/false);
+  start(commands);
   finish();
 }
 
@@ -35,16 +35,21 @@ bool CudaStream::can_start(std::span<const Command> commands) const {
          std::ranges::none_of(commands, needs_compiling);
 }
 
-void CudaStream::start(std::span<const Command> commands) { enqueue(commands, /*followed=*/true); }
-
-void CudaStream::enqueue(std::span<const Command> commands, bool followed) {
+void CudaStream::start(std::span<const Command> commands) {
   if (spare_.empty()) gpu_->run([&] { spare_.emplace_back(*gpu_, stream_.get()); });
+  Batch* previous = started_.size() > ended_ ? &started_.back() : nullptr;
   started_.splice(started_.end(), spare_, spare_.begin());
+  Batch& batch = started_.back();
   llvm::scope_exit give_up([&] {
-    started_.back().clear();
+    batch.clear();
     spare_.splice(spare_.begin(), started_, std::prev(started_.end()));
   });
-  gpu_->run([&] { started_.back().enqueue(commands, followed); }, [&] { return name_kernels(); });
+  const auto work = [&] {
+    batch.plan(commands);
+    if (previous && !batch.is_brief()) previous->mark_end();
+    batch.enqueue();
+  };
+  gpu_->run(work, [&] { return name_kernels(); });
   give_up.release();
 }
 
@@ -52,8 +57,17 @@ void CudaStream::finish() {
   const llvm::scope_exit retire([&] {
     started_.front().clear();
     spare_.splice(spare_.begin(), started_, started_.begin());
+    if (ended_ > 0) --ended_;
   });
-  gpu_->run([&] { started_.front().wait(); }, [&] { return name_kernels(); });
+  const auto work = [&] {
+    if (ended_ == 0) {
+      const auto last = std::find_if(started_.begin(), std::prev(started_.end()), std::mem_fn(&Batch::is_marked));
+      last->wait();
+      ended_ = std::distance(started_.begin(), last) + 1;
+    }
+    started_.front().conclude();
+  };
+  gpu_->run(work, [&] { return name_kernels(); });
 }
 
 std::string CudaStream::name_kernels() const {

@@ -6,7 +6,8 @@
 
 namespace anymetal::devices::cuda {
 
-/// One stream of the driver's, and the batches that are on it.
+/// One stream of the driver's, and the batches that are on it. To mark the end of one costs almost as much as a
+/// launch, so a batch is waited for together with the brief ones that follow it.
 class CudaStream final : public Stream {
  public:
   explicit CudaStream(std::shared_ptr<Gpu> gpu);
@@ -17,12 +18,12 @@ class CudaStream final : public Stream {
   void finish() override;
 
  private:
-  void enqueue(std::span<const Command> commands, bool followed);
   std::string name_kernels() const;
 
   std::shared_ptr<Gpu> gpu_;
   Owned<StreamHandle> stream_;
   std::list<Batch> started_;
+  size_t ended_ = 0;  ///< So many of those are known to have ended.
   std::list<Batch> spare_;
 };
 

@@ -106,6 +106,7 @@ Ptx generate_ptx(const ir::Kernel& kernel, const Specialisation& specialisation,
   llvm::Function& entry = ir::entry_of(*module);
   set_launch_bounds(entry, specialisation);
   ptx.unwatched_instructions = count_unwatched_instructions(entry);
+  ptx.has_long_loops = !calls_of(entry, ir::Intrinsic::Poll).empty();
   const bool streams = specialisation.outgrows_cache && stores_whole_lines(entry);
 
   mark_movable_loads(entry);

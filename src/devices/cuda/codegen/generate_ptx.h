@@ -33,6 +33,7 @@ struct Ptx {
   LowZeros assumed;                   ///< The code is only for dispatches whose values have at least these.
   LowZeros hoped;                     ///< Likewise, but only for the sake of wide accesses.
   double unwatched_instructions = 0;  ///< About the most that a thread executes before a loop makes it check the time.
+  bool has_long_loops = false;        ///< If not, that is about the most that a thread executes at all.
   unsigned groups_worth_merging = 1;  ///< How many threadgroups a block had better run if the grid is large.
 };
 

@@ -166,7 +166,7 @@ struct Sampling {
     if constexpr (Kind::kDimensions > 2) coord.z = wrap(address_mode(sampler, 2), index.z, size.z);
 
     const bool has_border = any_axis(sampler, Kind::kDimensions, address::clamp_to_border);
-    Place place = locate<Kind>(at.texture, coord, at.slice, lod);
+    Place place = locate<Kind>(at.texture, coord, at.slice, lod, pixel_bytes_of(format));
     place.inside |= !has_border && !any_axis(sampler, Kind::kDimensions, address::clamp_to_zero);
     V color = read_color<V>(format, place);
     if (has_border) color = place.inside ? color : V(border_of(sampler));

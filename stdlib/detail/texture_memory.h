@@ -78,14 +78,19 @@ struct Place {
   bool inside;
 };
 
+/// Given `pixel_bytes`, it counts `x` from the image's first row. Lanes that differ in `y` then share one address.
 template <class Kind>
-Place locate(TexturePointer texture, uint3 coord, Slice slice, uint lod) {
+Place locate(TexturePointer texture, uint3 coord, Slice slice, uint lod, uint pixel_bytes = 0) {
   constant layout::TextureLevel& level = level_of(texture, lod);
   // Loaded as a pointer, so that the optimiser can follow it from the texture to its pixels.
   device uchar* row = *reinterpret_cast<device uchar * constant*>(&level.address);
   bool inside = has_level(texture, lod) & (coord.x < level.width);
   if constexpr (Kind::kDimensions > 1) {
-    row += coord.y * level.row_bytes;
+    if (pixel_bytes == 0) {
+      row += coord.y * level.row_bytes;
+    } else {
+      coord.x += coord.y * (level.row_bytes >> __builtin_ctz(pixel_bytes));
+    }
     inside &= coord.y < level.height;
   }
   if constexpr (Kind::kDimensions > 2) {

@@ -43,6 +43,37 @@ void scale_weight_instead(Instruction& channel, Instruction& product, const ir::
   product.setOperand(1, IRBuilder<>(&product).CreateFMul(weight, channel.getOperand(1)));
 }
 
+/// Sums and interpolations of channels work on their codes, and are scaled once. `scaled` are products with constants.
+void scale_last(Function& thread, SmallPtrSet<const Value*, 16> scaled) {
+  const auto code_of = [&](Value* value, const Value* scale) {
+    return scaled.contains(value) && cast<User>(value)->getOperand(1) == scale ? cast<User>(value)->getOperand(0)
+                                                                               : nullptr;
+  };
+  for (Instruction& sum : instructions(thread)) {
+    if (!is_fast_arithmetic(&sum) || !is_contained({Instruction::FAdd, Instruction::FSub}, sum.getOpcode())) continue;
+    const auto* known = find_if(sum.operands(), [&](const Value* operand) { return scaled.contains(operand); });
+    if (known == sum.op_end()) continue;
+    Value* scale = cast<User>(*known)->getOperand(1);
+    Use& other = sum.getOperandUse(1 - known->getOperandNo());
+    IRBuilder<> builder(&sum);
+    Value* code = code_of(other, scale);
+    if (auto* product = dyn_cast<Instruction>(other);
+        !code && is_fast_arithmetic(other) && match(other.get(), m_OneUse(m_FMul(m_Value(), m_Value())))) {
+      for (const unsigned side : {0, 1}) {
+        if (Value* factor = code ? nullptr : code_of(product->getOperand(side), scale))
+          code = builder.CreateFMulFMF(factor, product->getOperand(1 - side), product);
+      }
+    }
+    if (!code) continue;
+    Instruction* unscaled = builder.Insert(sum.clone());
+    unscaled->setOperand(known->getOperandNo(), code_of(*known, scale));
+    unscaled->setOperand(other.getOperandNo(), code);
+    Value* result = builder.CreateFMul(unscaled, scale);
+    sum.replaceAllUsesWith(result);
+    scaled.insert(result);
+  }
+}
+
 }  // namespace
 
 void cheapen_channels(Function& thread) {
@@ -56,10 +87,14 @@ void cheapen_channels(Function& thread) {
     for (User* user : SmallVector<User*>(channel->users()))
       scale_weight_instead(*channel, *cast<Instruction>(user), divergence);
   }
+  SmallPtrSet<const Value*, 16> scaled;
   for (Instruction* channel : channels) {
     // The product has no flags: fused into its user, it would make white a little more than 1.
-    channel->replaceAllUsesWith(IRBuilder<>(channel).CreateFMul(channel->getOperand(0), channel->getOperand(1)));
+    Value* product = IRBuilder<>(channel).CreateFMul(channel->getOperand(0), channel->getOperand(1));
+    channel->replaceAllUsesWith(product);
+    scaled.insert(product);
   }
+  scale_last(thread, std::move(scaled));
 }
 
 }  // namespace anymetal::devices::cpu

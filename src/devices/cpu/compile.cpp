@@ -15,6 +15,8 @@
 #include "devices/cpu/private_memory.h"
 #include "devices/cpu/roots.h"
 #include "devices/cpu/rows.h"
+#include "devices/cpu/slice_order.h"
+#include "devices/cpu/slices.h"
 #include "devices/cpu/small_strides.h"
 #include "devices/cpu/split_sums.h"
 #include "devices/cpu/vectorise.h"
@@ -90,9 +92,16 @@ Object generate(const ir::Kernel& kernel, const ir::Variant& variant) {
                  "function(sroa,early-cse,simplifycfg,adce,instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(licm),"
                  "early-cse,adce),globaldce",
                  target.get());
-  split_sums(simdgroup, register_bits(target->getTargetTransformInfo(simdgroup)));
+  const llvm::TargetTransformInfo costs = target->getTargetTransformInfo(simdgroup);
+  const bool is_sliced = costs.getRegisterBitWidth(llvm::TargetTransformInfo::RGK_FixedWidthVector) < 512;
+  if (is_sliced) {
+    slice_vectors(simdgroup);
+    ir::run_passes(*module, "function(adce)", target.get());
+  }
+  split_sums(simdgroup, register_bits(costs));
   ir::run_passes(*module, "function(adce)", target.get());
   const Frames frames = take_turns(simdgroup, private_bytes);
+  if (is_sliced) order_by_slice(simdgroup);
   ir::checkpoint(*module, "cpu-final");
 
   Object object{.entry = simdgroup.getName().str(), .frames = frames};

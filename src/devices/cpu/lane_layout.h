@@ -41,4 +41,10 @@ Parts reorder(llvm::IRBuilder<>& builder, const Parts& parts, Order from, Order 
 Parts from_lanes(llvm::IRBuilder<>& builder, llvm::ArrayRef<llvm::Value*> lanes, Order order);
 llvm::SmallVector<llvm::Value*, ir::kSimdWidth> to_lanes(llvm::IRBuilder<>& builder, const Parts& parts, Order order);
 
+/// Whether a vector for each lane is best loaded by load_blocks(), which transposes four words at a time to planar
+/// parts.
+bool is_loaded_by_blocks(const llvm::IRBuilder<>& builder, llvm::Type* type);
+Parts load_blocks(llvm::IRBuilder<>& builder, llvm::Type* type,
+                  llvm::function_ref<llvm::Value*(unsigned lane)> address_of);
+
 }  // namespace anymetal::devices::cpu

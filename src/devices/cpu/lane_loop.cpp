@@ -134,6 +134,9 @@ Parts LaneLoop::load_all(LoadInst& load, const ScatteredAddresses& addresses, Va
     builder_.CreateAlignedStore(builder_.CreateSelect(mask, keys, builder_.CreateVectorSplat(kSimdWidth, active)),
                                 input, Align(kFrameAlignment));
   }
+  if (order_of(load) == Order::Planar && is_loaded_by_blocks(builder_, load.getType()))
+    return load_blocks(builder_, load.getType(),
+                       [&](unsigned lane) { return addresses.address(key_of(builder_.getInt64(lane))); });
   FixedVectorType* slot = slot_type(load.getType());
   AllocaInst* output = lane_array(slot);
   // Results are stored as whole registers, because a wide load from narrow stores has to wait for them.

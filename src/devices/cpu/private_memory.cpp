@@ -1,9 +1,11 @@
 #include "devices/cpu/private_memory.h"
 
 #include <llvm/ADT/SetVector.h>
+#include <llvm/Analysis/Utils/Local.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
+#include <llvm/IR/PatternMatch.h>
 
 #include "devices/cpu/abi.h"
 #include "devices/cpu/lane_loop.h"
@@ -68,8 +70,7 @@ class Interleaver {
     Type* piece = keeps_elements ? bits->getScalarType() : builder.getIntNTy(granule_.value() * 8);
     Type* pieces = FixedVectorType::get(piece, count);
 
-    Value* offset = builder.CreateSub(builder.CreatePtrToInt(getLoadStorePointerOperand(&access), builder.getInt64Ty()),
-                                      builder.CreatePtrToInt(region_, builder.getInt64Ty()));
+    Value* offset = offset_of(builder, getLoadStorePointerOperand(&access));
     Value* row = builder.CreatePtrAdd(region_, builder.CreateMul(offset, builder.getInt64(ir::kSimdWidth)));
     Value* first = builder.CreateGEP(piece, row, lane_);
     const auto address = [&](unsigned index) {
@@ -90,6 +91,18 @@ class Interleaver {
   }
 
  private:
+  /// Made of the indices where it can be, which unlike addresses may stay 32 bits wide.
+  Value* offset_of(IRBuilder<>& builder, Value* pointer) const {
+    if (isa<AddrSpaceCastInst>(pointer) || pointer == region_) return builder.getInt64(0);
+    if (auto* step = dyn_cast<GetElementPtrInst>(pointer)) {
+      Value* before = offset_of(builder, step->getPointerOperand());
+      Value* own = emitGEPOffset(&builder, step->getDataLayout(), step, /*NoAssumptions=*/true);
+      return PatternMatch::match(before, PatternMatch::m_Zero()) ? own : builder.CreateAdd(own, before);
+    }
+    return builder.CreateSub(builder.CreatePtrToInt(pointer, builder.getInt64Ty()),
+                             builder.CreatePtrToInt(region_, builder.getInt64Ty()));
+  }
+
   Value* region_;
   Value* lane_;
   Align granule_{8};

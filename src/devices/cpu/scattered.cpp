@@ -28,7 +28,8 @@ bool ScatteredAddresses::shorten(WideValues& values, Value* pointer) {
   SmallMapVector<Value*, APInt, 4> terms;
   APInt constant(64, 0);
   Value* root = pointer;
-  for (; !values.shape(root).is_uniform(); root = cast<GEPOperator>(root)->getPointerOperand()) {
+  for (; !values.shape(root).is_uniform(); root = cast<Operator>(root)->getOperand(0)) {
+    if (isa<AddrSpaceCastOperator>(root)) continue;
     if (!isa<GEPOperator>(root) || !cast<GEPOperator>(root)->collectOffset(layout, 64, terms, constant)) return false;
   }
   for (auto& [index, factor] : terms) {
@@ -55,6 +56,7 @@ bool ScatteredAddresses::shorten(WideValues& values, Value* pointer) {
     is_signed_ = !isa<ZExtInst>(index);
   }
 
+  starts_at_zero_ = !is_signed_ && terms.size() == 1 && constant.isZero() && isa<LoadInst, llvm::Argument>(root);
   scale_ = scale;
   greatest_key_ = 0;
   for (const auto& [index, factor] : varying) {
@@ -66,7 +68,8 @@ bool ScatteredAddresses::shorten(WideValues& values, Value* pointer) {
     greatest_key_ = SaturatingMultiplyAdd<uint64_t>(
         bits.isNonNegative() ? bits.getMaxValue().getLimitedValue() : UINT64_MAX, factor / scale, greatest_key_);
   }
-  base_ = builder_.CreatePtrAdd(values.scalar(root), builder_.getInt(constant));
+  base_ = builder_.CreatePtrAdd(builder_.CreateAddrSpaceCast(values.scalar(root), pointer->getType()),
+                                builder_.getInt(constant));
   for (const auto& [index, factor] : terms) {
     if (!values.shape(index).is_uniform()) continue;
     Value* wide_index = builder_.CreateSExt(values.scalar(index), builder_.getInt64Ty());

@@ -16,6 +16,8 @@ class ScatteredAddresses {
   llvm::Value* keys() const { return keys_; }
   /// The address for one element of keys().
   llvm::Value* address(llvm::Value* key) const;
+  /// Whether key 0 is the start of the array that all lanes index, and so may be read.
+  bool starts_at_zero() const { return starts_at_zero_; }
   /// An i1 for each lane: whether it is as many times `bytes` after the first lane as its number. Null if never.
   llvm::Value* follow_first(uint64_t bytes) const;
   /// If all lanes read from one small array of `element`, all of which may be read, its length; else 0.
@@ -42,6 +44,7 @@ class ScatteredAddresses {
   llvm::Value* base_ = nullptr;
   uint64_t scale_ = 1;
   bool is_signed_ = true;
+  bool starts_at_zero_ = false;
   uint64_t greatest_key_ = UINT64_MAX;
   uint64_t readable_bytes_ = 0;  ///< From the base on.
 };

@@ -9,6 +9,7 @@
 #include "devices/cpu/abi.h"
 #include "devices/cpu/masks.h"
 #include "devices/cpu/permute.h"
+#include "devices/cpu/phi_defaults.h"
 #include "devices/cpu/wide_collectives.h"
 #include "devices/cpu/wide_matrices.h"
 #include "devices/cpu/wide_memory.h"
@@ -81,6 +82,10 @@ class Vectoriser {
     builder_.CreateStore(Constant::getNullValue(mask_type()), blocks_[&block].waiting);
     for (PHINode& phi : block.phis()) {
       const ir::LaneShape shape = values_.shape(&phi);
+      if (const std::optional<PhiDefault> common = find_default(phi, divergence_)) {
+        defaults_[&phi] = common->value;
+        defaulted_after_[common->block].push_back(&phi);
+      }
       auto& variables = phi_variables_[&phi];
       if (shape.is_varying()) {
         for (Type* part : part_types(phi.getType())) variables.push_back(new_variable(builder_, wide(part)));
@@ -193,18 +198,24 @@ class Vectoriser {
     builder_.SetInsertPoint(running);
   }
 
+  void assign(PHINode& phi, Value* incoming, Value* mask, bool keeps_others) {
+    const ir::LaneShape shape = values_.shape(&phi);
+    Parts form = values_.in_form(incoming, shape, order_of(phi));
+    if (keeps_others && shape.is_varying()) {
+      const Parts masks = reorder(builder_, Parts(form.size(), mask), Order::Planar, order_of(phi));
+      for (auto [value, lanes, variable] : zip(form, masks, phi_variables_[&phi]))
+        value = builder_.CreateSelect(lanes, value, builder_.CreateLoad(value->getType(), variable));
+    }
+    for (auto [value, variable] : zip(form, phi_variables_[&phi])) builder_.CreateStore(value, variable);
+  }
+
   /// Has the lanes in `mask`, of which there may be none, wait at `to` with their values for its phis.
   void send(BasicBlock& from, BasicBlock& to, Value* mask) {
     const bool joins_others = divergence_.may_wait_at(from, to);
     for (PHINode& phi : to.phis()) {
-      const ir::LaneShape shape = values_.shape(&phi);
-      Parts form = values_.in_form(phi.getIncomingValueForBlock(&from), shape, order_of(phi));
-      if (joins_others && shape.is_varying()) {
-        const Parts masks = reorder(builder_, Parts(form.size(), mask), Order::Planar, order_of(phi));
-        for (auto [value, lanes, variable] : zip(form, masks, phi_variables_[&phi]))
-          value = builder_.CreateSelect(lanes, value, builder_.CreateLoad(value->getType(), variable));
-      }
-      for (auto [value, variable] : zip(form, phi_variables_[&phi])) builder_.CreateStore(value, variable);
+      Value* value = phi.getIncomingValueForBlock(&from);
+      const Value* given = defaults_.lookup(&phi);
+      if (value != given) assign(phi, value, mask, /*keeps_others=*/joins_others || given);
     }
     AllocaInst* waiting = blocks_[&to].waiting;
     builder_.CreateStore(joins_others ? builder_.CreateOr(builder_.CreateLoad(mask_type(), waiting), mask) : mask,
@@ -212,6 +223,8 @@ class Vectoriser {
   }
 
   void leave(BasicBlock& block, Value* mask) {
+    for (PHINode* phi : defaulted_after_.lookup(&block))
+      assign(*phi, defaults_[phi], mask, divergence_.may_wait_at(block, *phi->getParent()));
     BasicBlock* waiting = divergence_.first_waiting(block);
     auto* branch = dyn_cast<BranchInst>(block.getTerminator());
     if (!branch) {
@@ -272,6 +285,8 @@ class Vectoriser {
   WideMatrices matrices_;
   DenseMap<const BasicBlock*, Block> blocks_;
   DenseMap<const PHINode*, SmallVector<AllocaInst*, 1>> phi_variables_;
+  DenseMap<const PHINode*, Value*> defaults_;
+  DenseMap<const BasicBlock*, SmallVector<PHINode*>> defaulted_after_;
 };
 
 }  // namespace

@@ -1,5 +1,6 @@
 // The part of WideMemory that loads.
 #include <llvm/Analysis/VectorUtils.h>
+#include <llvm/IR/IntrinsicInst.h>
 
 #include "devices/cpu/abi.h"
 #include "devices/cpu/lane_layout.h"
@@ -11,6 +12,18 @@ namespace anymetal::devices::cpu {
 
 using namespace llvm;
 using ir::kSimdWidth;
+
+namespace {
+
+/// Whether `value` is made from a real number in a few steps, as the address of a sampled pixel is.
+bool comes_from_real(const Value* value, unsigned steps = 8) {
+  if (value->getType()->isFPOrFPVectorTy()) return true;
+  if (steps == 0 || !isa<GetElementPtrInst, CastInst, BinaryOperator, IntrinsicInst>(value)) return false;
+  return any_of(cast<User>(value)->operand_values(),
+                [&](const Value* operand) { return comes_from_real(operand, steps - 1); });
+}
+
+}  // namespace
 
 Parts WideMemory::load(LoadInst& load, Value* mask) {
   Value* pointer = load.getPointerOperand();
@@ -59,6 +72,12 @@ Value* WideMemory::load_like(LoadInst& original, Type* type, Value* address) {
   LoadInst* load = builder_.CreateAlignedLoad(type, address, Align(1));
   load->copyMetadata(original, LLVMContext::MD_invariant_load);
   return load;
+}
+
+/// For lanes that are inactive: the padding around the frame.
+Value* WideMemory::harmless_address(LoadInst& load) {
+  return builder_.CreateAddrSpaceCast(builder_.GetInsertBlock()->getParent()->getArg(kFrame),
+                                      load.getPointerOperandType());
 }
 
 Parts WideMemory::load_pattern(LoadInst& load, const LanePattern& pattern) {
@@ -119,10 +138,8 @@ Parts WideMemory::load_one_for_each_run(LoadInst& load, Value* mask) {
   for (unsigned lane = 0; lane < kSimdWidth; lane += run) {
     Value* address = values_.in_lane(load.getPointerOperand(), lane);
     if (run < kSimdWidth && !is_full(mask)) {
-      // A run with no active lane reads the padding around the frame.
-      Value* harmless =
-          builder_.CreateAddrSpaceCast(builder_.GetInsertBlock()->getParent()->getArg(kFrame), address->getType());
-      address = builder_.CreateSelect(any_lane(builder_, slice(builder_, mask, lane, run)), address, harmless);
+      address =
+          builder_.CreateSelect(any_lane(builder_, slice(builder_, mask, lane, run)), address, harmless_address(load));
     }
     Value* value = builder_.CreateAlignedLoad(load.getType(), address, Align(1));
     for (const auto [part, pieces] : enumerate(runs)) {
@@ -147,6 +164,8 @@ Parts WideMemory::load_scattered(LoadInst& load, Value* mask) {
   }
   const auto apart = [&] { return lanes_.load_all(load, addresses, mask); };
   if (can_load_near(load)) return load_if_near(load, addresses, mask, apart);
+  if (comes_from_real(load.getPointerOperand()) && !has_wide_permutes(builder_) && !type->isVectorTy())
+    return load_sampled(load, addresses, mask);
   const auto [first, is_consecutive] = test_consecutive(load, addresses, mask);
   const auto whole = [&] {
     const unsigned count = part_types(type).size();
@@ -154,6 +173,21 @@ Parts WideMemory::load_scattered(LoadInst& load, Value* mask) {
     return from_memory(builder_, elements, count, count, order_of(load));
   };
   return branch(is_consecutive, whole, apart, /*is_likely=*/false);
+}
+
+/// Such addresses are seldom consecutive, and with no branch or loop a whole filter can stay in registers.
+Parts WideMemory::load_sampled(LoadInst& load, const ScatteredAddresses& addresses, Value* mask) {
+  const bool has_keys = is_full(mask) || addresses.starts_at_zero();
+  Value* places = has_keys ? addresses.keys() : values_.vector(load.getPointerOperand());
+  places = builder_.CreateSelect(mask, places,
+                                 has_keys ? Constant::getNullValue(places->getType())
+                                          : builder_.CreateVectorSplat(kSimdWidth, harmless_address(load)));
+  return load_apart(load, [&](unsigned lane) {
+    Value* place = builder_.CreateExtractElement(places, lane);
+    Value* address = has_keys ? addresses.address(place) : place;
+    if (lane % (kSimdWidth / 2) == 0) prefetches_.emit_beyond(load, address);
+    return address;
+  });
 }
 
 bool WideMemory::can_load_near(LoadInst& load) const {

@@ -3,6 +3,7 @@
 #include "devices/cpu/wide_matrices.h"
 
 #include <llvm/ADT/SmallVectorExtras.h>
+#include <llvm/IR/Module.h>
 
 #include "devices/cpu/abi.h"
 #include "devices/cpu/expand.h"
@@ -59,11 +60,13 @@ void WideMatrices::stage_if_factor(Instruction& instruction) {
 
 void WideMatrices::stage(Value* factor) {
   if (staged_.contains(factor)) return;
-  if (staged_.size() == scratch_.size())
-    scratch_.push_back(new_variable(builder_, ArrayType::get(builder_.getFloatTy(), 4 * kQuarter)));
-  AllocaInst* copy = scratch_[staged_.size()];
-  staged_[factor] = copy;
-  copy->setAlignment(Align(kFrameAlignment));
+  const uint32_t start = staged_.size() * 4 * kQuarter;
+  staged_[factor] = start;
+  Type* room = ArrayType::get(builder_.getFloatTy(), start + 4 * kQuarter);
+  if (!scratch_) scratch_ = new_variable(builder_, room);
+  if (scratch_->getAllocatedType()->getArrayNumElements() <= start) scratch_->setAllocatedType(room);
+  scratch_->setAlignment(Align(kFrameAlignment));
+  Value* copy = copy_of(factor);
   for (const auto [index, part] : enumerate(values_.parts(factor, Order::Interleaved))) {
     Type* floats = wide(builder_.getFloatTy());
     Value* numbers = part->getType()->getScalarType()->isBFloatTy() ? bfloat_to_float(builder_, part)
@@ -72,8 +75,22 @@ void WideMatrices::stage(Value* factor) {
   }
 }
 
+Value* WideMatrices::copy_of(Value* factor) {
+  return builder_.CreateConstGEP1_64(builder_.getFloatTy(), scratch_, staged_.at(factor));
+}
+
 void WideMatrices::flush() {
-  for (Group group; !pending_.empty();) multiply(group = next_group(group));
+  for (Group group; !pending_.empty();) {
+    SmallVector<Group> steps{group = next_group(group)};
+    // With one product to a loop, there would be more loops than the processor keeps decoded.
+    while (group_size_ == 1 && group.front()->hasOneUse()) {
+      auto* next = find(pending_, group.front()->user_back());
+      if (next == pending_.end()) break;
+      steps.push_back(group = {*next});
+      pending_.erase(next);
+    }
+    multiply(steps);
+  }
 }
 
 /// Takes products that need none of the others. It prefers those that go on with the sums just made, and then those
@@ -98,8 +115,23 @@ WideMatrices::Group WideMatrices::next_group(const Group& previous) {
   return group;
 }
 
-/// The loop goes round twice, for the two halves of the inner dimension.
-void WideMatrices::multiply(const Group& group) {
+/// Where the half of one of `factors` starts that the loop needs in this round. Halves are `distance` floats apart.
+Value* WideMatrices::half_of(ArrayRef<Value*> factors, unsigned distance, Value* round) {
+  Type* number = builder_.getFloatTy();
+  if (factors.size() == 1) return builder_.CreateGEP(ArrayType::get(number, distance), copy_of(factors.front()), round);
+  SmallVector<uint32_t> starts;
+  for (Value* factor : factors) starts.append({staged_.at(factor), staged_.at(factor) + distance});
+  Constant* contents = ConstantDataArray::get(builder_.getContext(), starts);
+  auto* table = new GlobalVariable(*scratch_->getModule(), contents->getType(), /*isConstant=*/true,
+                                   GlobalValue::PrivateLinkage, contents);
+  Type* word = builder_.getInt32Ty();
+  return builder_.CreateGEP(number, scratch_, builder_.CreateLoad(word, builder_.CreateGEP(word, table, round)));
+}
+
+/// Each step adds to the sums of the one before. The loop goes round twice for it, for the halves of the inner
+/// dimension.
+void WideMatrices::multiply(ArrayRef<Group> steps) {
+  const Group& group = steps.front();
   Parts sums;
   for (const CallInst* product : group) {
     for (Value* half : values_.parts(sum_of(product), Order::Interleaved))
@@ -118,9 +150,15 @@ void WideMatrices::multiply(const Group& group) {
   const auto carried = map_to_vector(sums, carry);
   sums.assign(carried.begin(), carried.end());
 
-  const auto read = [&](Value* factor, unsigned quarters_apart, unsigned offset, unsigned length) {
-    Value* half =
-        builder_.CreateGEP(ArrayType::get(builder_.getFloatTy(), quarters_apart * kQuarter), staged_.at(factor), inner);
+  const auto halves_of = [&](auto factor_of, unsigned quarters_apart) {
+    return map_to_vector(seq(group.size()), [&](size_t member) {
+      const auto factors = map_to_vector(steps, [&](const Group& step) { return factor_of(step[member]); });
+      return half_of(factors, quarters_apart * kQuarter, inner);
+    });
+  };
+  const auto lefts = halves_of(left_of, 1);
+  const auto rights = halves_of(right_of, 2);
+  const auto read = [&](Value* half, unsigned offset, unsigned length) {
     return builder_.CreateAlignedLoad(FixedVectorType::get(builder_.getFloatTy(), length),
                                       builder_.CreateConstGEP1_64(builder_.getFloatTy(), half, offset),
                                       Align(4 * length));
@@ -133,9 +171,8 @@ void WideMatrices::multiply(const Group& group) {
       row[element] = element % kSide;
     }
     for (auto [index, sum] : enumerate(sums)) {
-      const CallInst* product = group[index / 4];
-      Value* left = read(left_of(product), 1, index / 2 % 2 * 2 * kQuarter, kQuarter);
-      Value* right = read(right_of(product), 2, index % 2 * kQuarter + k * kSide, kSide);
+      Value* left = read(lefts[index / 4], index / 2 % 2 * 2 * kQuarter, kQuarter);
+      Value* right = read(rights[index / 4], index % 2 * kQuarter + k * kSide, kSide);
       sum = builder_.CreateIntrinsic(
           Intrinsic::fmuladd, {sum->getType()},
           {builder_.CreateShuffleVector(left, column), builder_.CreateShuffleVector(right, row), sum});
@@ -144,10 +181,10 @@ void WideMatrices::multiply(const Group& group) {
   for (const auto [phi, sum] : zip(carried, sums)) phi->addIncoming(sum, loop);
   inner->addIncoming(builder_.CreateAdd(inner, builder_.getInt64(1)), loop);
   BasicBlock* after = BasicBlock::Create(builder_.getContext(), "", before->getParent());
-  builder_.CreateCondBr(builder_.CreateIsNull(inner), loop, after);
+  builder_.CreateCondBr(builder_.CreateICmpNE(inner, builder_.getInt64(2 * steps.size() - 1)), loop, after);
 
   builder_.SetInsertPoint(after);
-  for (const auto [index, product] : enumerate(group)) {
+  for (const auto [index, product] : enumerate(steps.back())) {
     const ArrayRef<Value*> quarters = ArrayRef(sums).slice(4 * index, 4);
     values_.define(product, {join(builder_, quarters.take_front(2)), join(builder_, quarters.take_back(2))});
   }

@@ -23,14 +23,16 @@ class WideMatrices {
   void stage(llvm::Value* factor);
   void flush();
   Group next_group(const Group& previous);
-  void multiply(const Group& group);
+  llvm::Value* copy_of(llvm::Value* factor);
+  llvm::Value* half_of(llvm::ArrayRef<llvm::Value*> factors, unsigned distance, llvm::Value* round);
+  void multiply(llvm::ArrayRef<Group> steps);
 
   llvm::IRBuilder<>& builder_;
   WideValues& values_;
   size_t group_size_;
   llvm::SmallVector<llvm::CallInst*> pending_;
-  llvm::DenseMap<const llvm::Value*, llvm::AllocaInst*> staged_;
-  llvm::SmallVector<llvm::AllocaInst*> scratch_;
+  llvm::DenseMap<const llvm::Value*, uint32_t> staged_;  ///< How many floats into `scratch_` each factor lies.
+  llvm::AllocaInst* scratch_ = nullptr;
 };
 
 }  // namespace anymetal::devices::cpu

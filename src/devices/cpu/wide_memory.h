@@ -46,11 +46,13 @@ class WideMemory {
   bool is_padded(llvm::Value* pointer) const;
   std::optional<LanePattern> better_pattern(llvm::Instruction& access, llvm::Value* mask);
   llvm::Value* load_like(llvm::LoadInst& original, llvm::Type* type, llvm::Value* address);
+  llvm::Value* harmless_address(llvm::LoadInst& load);
   Parts load_pattern(llvm::LoadInst& load, const LanePattern& pattern);
   Parts load_runs(llvm::LoadInst& load, llvm::Value* mask);
   Parts load_apart(llvm::LoadInst& load, Addresses address_of);
   Parts load_one_for_each_run(llvm::LoadInst& load, llvm::Value* mask);
   Parts load_by_shape(llvm::LoadInst& load, llvm::Value* mask);
+  Parts load_sampled(llvm::LoadInst& load, const ScatteredAddresses& addresses, llvm::Value* mask);
   bool can_load_near(llvm::LoadInst& load) const;
   Parts load_if_near(llvm::LoadInst& load, const ScatteredAddresses& addresses, llvm::Value* mask, Path otherwise);
   Parts load_scattered(llvm::LoadInst& load, llvm::Value* mask);

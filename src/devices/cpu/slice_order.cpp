@@ -16,9 +16,7 @@ constexpr const char* kQuarterNote = "anymetal.quarter";
 constexpr unsigned kQuarters = 4;
 /// Of 16. Constants and the steps within an instruction take the other.
 constexpr size_t kFreeRegisters = 15;
-/// The processor itself overlaps the passes over so few instructions.
-constexpr size_t kOverlappedInstructions = 256;
-/// Beyond that a pass exposes latencies, which cost about a spill for every so many instructions.
+/// Each further pass exposes latencies, which cost about a spill for every so many instructions.
 constexpr size_t kInstructionsPerSpill = 100;
 
 bool is_prefetch(const Instruction& instruction) {
@@ -59,9 +57,7 @@ size_t count_spills(const Sequence& run) {
   for (size_t position = run.size(); position-- > 0;) {
     const Instruction* instruction = run[position];
     for (const Value* operand : instruction->operand_values()) {
-      const auto* phi = dyn_cast<PHINode>(operand);
-      if (uses[operand].empty() && phi && phi->getType()->isVectorTy() && phi->getParent() == instruction->getParent())
-        held.push_back(phi);
+      if (uses[operand].empty() && isa<PHINode>(operand) && operand->getType()->isVectorTy()) held.push_back(operand);
       uses[operand].push_back(position);
     }
     auto& own = uses[instruction];
@@ -83,9 +79,8 @@ void reorder_run(const Sequence& run, Instruction& end) {
   size_t least = SIZE_MAX;
   for (const unsigned passes : {1, 2, 4}) {
     Sequence ordered = in_passes(run, passes);
-    const size_t idle = run.size() > kOverlappedInstructions ? run.size() * (passes - 1) / kInstructionsPerSpill : 0;
-    const size_t cost = count_spills(ordered) + idle;
-    if (cost > least) continue;
+    const size_t cost = count_spills(ordered) + run.size() * (passes - 1) / kInstructionsPerSpill;
+    if (cost >= least) continue;
     least = cost;
     best = std::move(ordered);
   }

@@ -7,13 +7,13 @@ set(ENV{ANYMETAL_CACHE_MB} 256)
 ]] @ONLY)
 set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES ${CMAKE_CURRENT_BINARY_DIR}/environment.cmake)
 
-# add_suite(NAME [DEVICES] [HOST] SOURCES file...)
+# add_suite(NAME [DEVICES] [HOST] [AVX2] SOURCES file...)
 #
 # Makes the program NAME-tests, to be run from the repository's root. With DEVICES, CTest gets NAME.cpu, NAME.reference
 # and NAME.cuda, each one process for that device's cases of ANYMETAL_ON_EVERY_DEVICE. With HOST it gets NAME.host, for
-# the other cases.
+# the other cases. With AVX2 it gets NAME.cpu-avx2, for those of cpu with AVX-512 switched off.
 function(add_suite name)
-  cmake_parse_arguments(PARSE_ARGV 1 ARG "DEVICES;HOST" "" "SOURCES")
+  cmake_parse_arguments(PARSE_ARGV 1 ARG "DEVICES;HOST;AVX2" "" "SOURCES")
   add_executable(${name}-tests ${ARG_SOURCES})
   target_link_libraries(${name}-tests PRIVATE test-support)
 
@@ -33,6 +33,11 @@ function(add_suite name)
              WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
     set_tests_properties(${name}.${part} PROPERTIES SKIP_RETURN_CODE 77)
   endforeach()
+  if(ARG_AVX2)
+    add_test(NAME ${name}.cpu-avx2 COMMAND ${name}-tests --gtest_filter=*/cpu --gtest_brief=1
+             WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+    set_tests_properties(${name}.cpu-avx2 PROPERTIES ENVIRONMENT ANYMETAL_CPU_FEATURES=-avx512f)
+  endif()
 endfunction()
 
 file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)

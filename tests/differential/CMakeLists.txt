@@ -1,4 +1,5 @@
-add_suite(rules DEVICES HOST SOURCES convergence_test.cpp reference_test.cpp row_test.cpp threadgroup_test.cpp)
+add_suite(rules DEVICES HOST AVX2 SOURCES convergence_test.cpp lane_test.cpp reference_test.cpp row_test.cpp
+                                          threadgroup_test.cpp)
 
 find_package(CLI11 REQUIRED)
 add_executable(random-kernels main.cpp runner.cpp reduce.cpp random_kernel.cpp control_flow.cpp statements.cpp

@@ -1,3 +1,3 @@
-add_suite(rays DEVICES SOURCES build_test.cpp function_test.cpp rig.cpp trace_test.cpp)
+add_suite(rays DEVICES AVX2 SOURCES build_test.cpp function_test.cpp rig.cpp trace_test.cpp)
 target_link_libraries(rays-tests PRIVATE program-support)
 add_dependencies(rays-tests anymetal-command)

@@ -8,8 +8,8 @@ target_link_libraries(check-programs PRIVATE anymetal::anymetal)
 add_suite(check-host DEVICES HOST SOURCES host_test.cpp ${PROJECT_SOURCE_DIR}/src/check/byte_set.cpp)
 target_include_directories(check-host-tests PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(check-host-tests PRIVATE program-support)
-add_dependencies(check-host-tests anymetal-command check-programs deepest_point managed_readback motion_search
-                 quad_filter seam_carving two_gpus wide_blur work_queue)
+add_dependencies(check-host-tests anymetal-command api-tests check-programs deepest_point managed_readback
+                 motion_search quad_filter seam_carving two_gpus wide_blur work_queue)
 
 # The API's own tests are clean, but for those that make a mistake on purpose or ask for a GPU.
 set(mistaken
@@ -24,9 +24,3 @@ list(JOIN mistaken : mistaken)
 add_test(NAME check-host.api WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
          COMMAND anymetal-command check -- $<TARGET_FILE:api-tests> --gtest_brief=1
                  --gtest_filter=-*/cuda:*/reference:${mistaken})
-
-add_test(NAME check-host.calls WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
-         COMMAND anymetal-command check -- $<TARGET_FILE:api-tests> --gtest_brief=1 --gtest_filter=FunctionMistakes.*/cpu)
-set(call "[^\n]*.invalid-call.")
-set_tests_properties(check-host.calls PROPERTIES FAIL_REGULAR_EXPRESSION FAILED PASS_REGULAR_EXPRESSION
-                     "is empty${call}.*signature${call}.*error: a kernel overflowed its stack[^\n]*.stack-overflow.")

@@ -163,6 +163,17 @@ INSTANTIATE_TEST_SUITE_P(, HostCheck, testing::ValuesIn(kMistakes), [](const aut
   return test.param.program + std::string(test.param.environment == kDiscrete ? "_discrete" : "");
 });
 
+TEST(CheckCommand, NamesWrongCallsThroughFunctionTables) {
+  const Outcome outcome = check({}, {beside_us("api-tests"), "--gtest_filter=FunctionMistakes.*/cpu"});
+  EXPECT_EQ(outcome.status, kFoundErrors);
+  EXPECT_EQ(outcome.out.find("FAILED"), std::string::npos) << outcome.out;
+  EXPECT_CONTAINS(outcome.err, "error: a kernel calls slot 1 of a function table, which is empty [invalid-call]");
+  EXPECT_CONTAINS(outcome.err, "error: a kernel calls 'quad' through a pointer with another signature [invalid-call]");
+  EXPECT_CONTAINS(
+      outcome.err,
+      "error: a kernel overflowed its stack by calling 'count_down' more than 5 levels deep [stack-overflow]");
+}
+
 TEST(CheckCommand, ShowsTheSourceLineAndItsCallers) {
   const std::string report = check({}, wrong("threadgroup_granule")).err;
   EXPECT_TRUE(report.starts_with(

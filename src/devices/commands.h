@@ -61,6 +61,11 @@ struct Strided {
   size_t offset = 0;
   size_t row_bytes = 0;
   size_t image_bytes = 0;
+
+  /// From the first byte of `extent`, which is not empty, to its last.
+  size_t span(const std::array<size_t, 3>& extent) const {
+    return (extent[2] - 1) * image_bytes + (extent[1] - 1) * row_bytes + extent[0];
+  }
 };
 
 struct Copy {

@@ -15,9 +15,10 @@ void check_devices(const CommandBuffer& commands, const Resource& from, const Re
 
 devices::Strided locate(const BufferImage& image, const Extent& extent) {
   const Pitch pitch = checked_pitch(image.pitch, extent);
-  image.buffer.check_range(image.offset,
-                           (extent[2] - 1) * pitch.image_bytes + (extent[1] - 1) * pitch.row_bytes + extent[0]);
-  return {image.buffer.memory(), image.buffer.offset() + image.offset, pitch.row_bytes, pitch.image_bytes};
+  devices::Strided rows{image.buffer.memory(), image.buffer.offset() + image.offset, pitch.row_bytes,
+                        pitch.image_bytes};
+  image.buffer.check_range(image.offset, rows.span(extent));
+  return rows;
 }
 
 /// The copies from `region` to `image`.
@@ -133,8 +134,7 @@ void synchronise(CommandBuffer& commands, const Subresources& image) {
     }
     commands.record(std::move(*command));
   }
-  const size_t size = (extent[2] - 1) * rows.image_bytes + (extent[1] - 1) * rows.row_bytes + extent[0];
-  notify(&Observer::recorded_synchronise, commands, texture, rows.offset - texture.offset(), size);
+  notify(&Observer::recorded_synchronise, commands, texture, rows.offset - texture.offset(), rows.span(extent));
 }
 
 }  // namespace anymetal::runtime

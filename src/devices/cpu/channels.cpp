@@ -43,12 +43,25 @@ void scale_weight_instead(Instruction& channel, Instruction& product, const ir::
   product.setOperand(1, IRBuilder<>(&product).CreateFMul(weight, channel.getOperand(1)));
 }
 
-/// Sums and interpolations of channels work on their codes, and are scaled once. `scaled` are products with constants.
-void scale_last(Function& thread, SmallPtrSet<const Value*, 16> scaled) {
-  const auto code_of = [&](Value* value, const Value* scale) {
-    return scaled.contains(value) && cast<User>(value)->getOperand(1) == scale ? cast<User>(value)->getOperand(0)
-                                                                               : nullptr;
+/// Products of a channel's code, or of a sum of such, with a constant.
+using Scaled = SmallPtrSet<const Value*, 16>;
+
+/// `term` without its factor `scale`, if it is one of `scaled` or a weight times one. Otherwise null.
+Value* without_scale(IRBuilder<>& builder, Value* term, const Value* scale, const Scaled& scaled) {
+  const auto has_scale = [&](Value* value) {
+    return scaled.contains(value) && cast<User>(value)->getOperand(1) == scale;
   };
+  if (has_scale(term)) return cast<User>(term)->getOperand(0);
+  Value* channel = nullptr;
+  Value* weight = nullptr;
+  if (!is_fast_arithmetic(term) || !match(term, m_OneUse(m_FMul(m_Value(channel), m_Value(weight))))) return nullptr;
+  if (!has_scale(channel)) std::swap(channel, weight);
+  if (!has_scale(channel)) return nullptr;
+  return builder.CreateFMulFMF(cast<User>(channel)->getOperand(0), weight, cast<Instruction>(term));
+}
+
+/// Sums and interpolations of channels work on their codes, and are scaled once.
+void scale_last(Function& thread, Scaled scaled) {
   for (Instruction& sum : instructions(thread)) {
     if (!is_fast_arithmetic(&sum) || !is_contained({Instruction::FAdd, Instruction::FSub}, sum.getOpcode())) continue;
     const auto* known = find_if(sum.operands(), [&](const Value* operand) { return scaled.contains(operand); });
@@ -56,17 +69,10 @@ void scale_last(Function& thread, SmallPtrSet<const Value*, 16> scaled) {
     Value* scale = cast<User>(*known)->getOperand(1);
     Use& other = sum.getOperandUse(1 - known->getOperandNo());
     IRBuilder<> builder(&sum);
-    Value* code = code_of(other, scale);
-    if (auto* product = dyn_cast<Instruction>(other);
-        !code && is_fast_arithmetic(other) && match(other.get(), m_OneUse(m_FMul(m_Value(), m_Value())))) {
-      for (const unsigned side : {0, 1}) {
-        if (Value* factor = code ? nullptr : code_of(product->getOperand(side), scale))
-          code = builder.CreateFMulFMF(factor, product->getOperand(1 - side), product);
-      }
-    }
+    Value* code = without_scale(builder, other, scale, scaled);
     if (!code) continue;
     Instruction* unscaled = builder.Insert(sum.clone());
-    unscaled->setOperand(known->getOperandNo(), code_of(*known, scale));
+    unscaled->setOperand(known->getOperandNo(), cast<User>(*known)->getOperand(0));
     unscaled->setOperand(other.getOperandNo(), code);
     Value* result = builder.CreateFMul(unscaled, scale);
     sum.replaceAllUsesWith(result);
@@ -87,7 +93,7 @@ void cheapen_channels(Function& thread) {
     for (User* user : SmallVector<User*>(channel->users()))
       scale_weight_instead(*channel, *cast<Instruction>(user), divergence);
   }
-  SmallPtrSet<const Value*, 16> scaled;
+  Scaled scaled;
   for (Instruction* channel : channels) {
     // The product has no flags: fused into its user, it would make white a little more than 1.
     Value* product = IRBuilder<>(channel).CreateFMul(channel->getOperand(0), channel->getOperand(1));

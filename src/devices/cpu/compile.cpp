@@ -12,6 +12,7 @@
 #include "devices/cpu/lines.h"
 #include "devices/cpu/loops.h"
 #include "devices/cpu/merge_accesses.h"
+#include "devices/cpu/permute.h"
 #include "devices/cpu/private_memory.h"
 #include "devices/cpu/roots.h"
 #include "devices/cpu/rows.h"
@@ -92,13 +93,12 @@ Object generate(const ir::Kernel& kernel, const ir::Variant& variant) {
                  "function(sroa,early-cse,simplifycfg,adce,instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(licm),"
                  "early-cse,adce),globaldce",
                  target.get());
-  const llvm::TargetTransformInfo costs = target->getTargetTransformInfo(simdgroup);
-  const bool is_sliced = costs.getRegisterBitWidth(llvm::TargetTransformInfo::RGK_FixedWidthVector) < 512;
+  const bool is_sliced = !has_wide_permutes(simdgroup);
   if (is_sliced) {
     slice_vectors(simdgroup);
     ir::run_passes(*module, "function(adce)", target.get());
   }
-  split_sums(simdgroup, register_bits(costs));
+  split_sums(simdgroup, register_bits(target->getTargetTransformInfo(simdgroup)));
   ir::run_passes(*module, "function(adce)", target.get());
   const Frames frames = take_turns(simdgroup, private_bytes);
   if (is_sliced) order_by_slice(simdgroup);

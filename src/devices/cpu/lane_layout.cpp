@@ -49,8 +49,6 @@ bool fills_block(Type* element, unsigned count) {
   return element->getScalarSizeInBits() == 32 && count > 2 && count <= kBlock;
 }
 
-bool fills_blocks(Type* element, unsigned count) { return element->getScalarSizeInBits() == 32 && count % kBlock == 0; }
-
 /// Keeps LLVM from merging the stages of a transposition, which multiplies its shuffles.
 Value* end_stage(IRBuilder<>& builder, Value* words) {
   Type* floats = words->getType()->getWithNewType(builder.getFloatTy());
@@ -71,6 +69,33 @@ Parts planar_from_lanes(IRBuilder<>& builder, ArrayRef<Value*> lanes, unsigned c
   Parts parts = transpose_blocks(builder, rows);
   parts.truncate(count);
   return parts;
+}
+
+/// Whether planes are best parted, and merged, a block at a time.
+bool goes_by_blocks(const IRBuilder<>& builder, Type* element, unsigned count) {
+  return element->getScalarSizeInBits() == 32 && count % kBlock == 0 && !has_wide_permutes(builder);
+}
+
+/// `block_of` gives up to four of a lane's `count` words, from `first` on.
+Parts part_by_blocks(IRBuilder<>& builder, unsigned count,
+                     function_ref<Value*(unsigned lane, unsigned first)> block_of) {
+  Parts parts;
+  for (unsigned first = 0; first < count; first += kBlock) {
+    Parts lanes;
+    for (unsigned lane = 0; lane < kSimdWidth; ++lane) lanes.push_back(block_of(lane, first));
+    parts.append(from_lanes(builder, lanes, Order::Planar));
+  }
+  return parts;
+}
+
+Value* merge_by_blocks(IRBuilder<>& builder, const Parts& parts) {
+  Parts blocks(kSimdWidth * parts.size() / kBlock);
+  for (unsigned first = 0; first < parts.size(); first += kBlock) {
+    const Parts four(ArrayRef(parts).slice(first, kBlock));
+    for (const auto [lane, block] : enumerate(to_lanes(builder, four, Order::Planar)))
+      blocks[(lane * parts.size() + first) / kBlock] = block;
+  }
+  return join(builder, blocks);
 }
 
 /// Whether planes are best parted, and merged, two at a time.
@@ -191,13 +216,10 @@ Parts from_memory(IRBuilder<>& builder, Value* elements, unsigned spacing, unsig
                         FixedVectorType::get(element, spacing));
   } else if (count > 2 && goes_by_pairs(builder, element, spacing)) {
     parts = part_by_pairs(builder, elements, spacing);
-  } else if (count > 2 && !has_wide_permutes(builder) && fills_blocks(element, spacing)) {
-    for (unsigned first = 0; first < count; first += kBlock) {
-      Parts lanes;
-      for (unsigned lane = 0; lane < kSimdWidth; ++lane)
-        lanes.push_back(slice(builder, elements, lane * spacing + first, kBlock));
-      parts.append(planar_from_lanes(builder, lanes, kBlock));
-    }
+  } else if (count > 2 && goes_by_blocks(builder, element, spacing)) {
+    parts = part_by_blocks(builder, count, [&](unsigned lane, unsigned first) {
+      return slice(builder, elements, lane * spacing + first, kBlock);
+    });
   } else {
     for (unsigned part = 0; part < count; ++part)
       parts.push_back(builder.CreateShuffleVector(elements, createStrideMask(part, spacing, kSimdWidth)));
@@ -214,15 +236,7 @@ Value* to_memory(IRBuilder<>& builder, const Parts& parts, Order order) {
                                  FixedVectorType::get(element, kSimdWidth * parts.size()));
   }
   if (goes_by_pairs(builder, element, parts.size())) return merge_by_pairs(builder, parts);
-  if (!has_wide_permutes(builder) && fills_blocks(element, parts.size())) {
-    Parts blocks(kSimdWidth * parts.size() / kBlock);
-    for (unsigned first = 0; first < parts.size(); first += kBlock) {
-      const Parts four(ArrayRef(parts).slice(first, kBlock));
-      for (const auto [lane, block] : enumerate(to_lanes(builder, four, order)))
-        blocks[(lane * parts.size() + first) / kBlock] = block;
-    }
-    return join(builder, blocks);
-  }
+  if (goes_by_blocks(builder, element, parts.size())) return merge_by_blocks(builder, parts);
   Parts padded = parts;
   padded.resize(PowerOf2Ceil(parts.size()), parts.back());
   Value* planes = join(builder, padded);
@@ -262,22 +276,16 @@ Parts from_lanes(IRBuilder<>& builder, ArrayRef<Value*> lanes, Order order) {
 
 bool is_loaded_by_blocks(const IRBuilder<>& builder, Type* type) {
   const unsigned count = part_types(type).size();
-  return !has_wide_permutes(builder) && (fills_block(type, count) || fills_blocks(type, count));
+  return goes_by_blocks(builder, type, fills_block(type, count) ? kBlock : count);
 }
 
 Parts load_blocks(IRBuilder<>& builder, Type* type, function_ref<Value*(unsigned)> address_of) {
   const unsigned count = part_types(type).size();
   Type* block = FixedVectorType::get(type->getScalarType(), std::min(count, kBlock));
-  Parts parts;
-  for (unsigned first = 0; first < count; first += kBlock) {
-    Parts lanes;
-    for (unsigned lane = 0; lane < kSimdWidth; ++lane) {
-      Value* address = builder.CreateConstGEP1_64(type->getScalarType(), address_of(lane), first);
-      lanes.push_back(builder.CreateAlignedLoad(block, address, Align(1)));
-    }
-    parts.append(from_lanes(builder, lanes, Order::Planar));
-  }
-  return parts;
+  return part_by_blocks(builder, count, [&](unsigned lane, unsigned first) {
+    return builder.CreateAlignedLoad(block, builder.CreateConstGEP1_64(type->getScalarType(), address_of(lane), first),
+                                     Align(1));
+  });
 }
 
 SmallVector<Value*, kSimdWidth> to_lanes(IRBuilder<>& builder, const Parts& parts, Order order) {

@@ -14,9 +14,8 @@ using namespace llvm;
 
 constexpr const char* kPermuteWidth = "anymetal-permute-width";
 
-unsigned permute_width(const IRBuilder<>& builder) {
-  return builder.GetInsertBlock()->getParent()->getFnAttributeAsParsedInteger(kPermuteWidth);
-}
+unsigned permute_width(const Function& function) { return function.getFnAttributeAsParsedInteger(kPermuteWidth); }
+unsigned permute_width(const IRBuilder<>& builder) { return permute_width(*builder.GetInsertBlock()->getParent()); }
 
 /// `indices` is one register, and `rows` are the table in a power of two of them.
 Value* pick(IRBuilder<>& builder, ArrayRef<Value*> rows, Value* indices) {
@@ -38,7 +37,8 @@ void note_permutes(Function& function, const TargetMachine& target) {
   function.addFnAttr(kPermuteWidth, has("+avx512f") ? "16" : has("+avx2") ? "8" : "0");
 }
 
-bool has_wide_permutes(const IRBuilder<>& builder) { return permute_width(builder) == 16; }
+bool has_wide_permutes(const Function& function) { return permute_width(function) == 16; }
+bool has_wide_permutes(const IRBuilder<>& builder) { return has_wide_permutes(*builder.GetInsertBlock()->getParent()); }
 
 Value* look_up(IRBuilder<>& builder, Value* table, Value* indices) {
   const unsigned width = permute_width(builder);

@@ -13,6 +13,7 @@ namespace anymetal::devices::cpu {
 void note_permutes(llvm::Function& function, const llvm::TargetMachine& target);
 
 /// Whether one instruction can pick any 16 words out of two registers.
+bool has_wide_permutes(const llvm::Function& function);
 bool has_wide_permutes(const llvm::IRBuilder<>& builder);
 
 /// Gives each lane the word of `table`, which has up to 32, at its index. An index past the end gives any of them.

@@ -14,16 +14,17 @@ std::optional<PhiDefault> find_default(const PHINode& phi, const ir::Divergence&
 
   std::optional<PhiDefault> best;
   int most_saved = 0;
-  SmallPtrSet<Value*, 4> seen;
   for (Value* value : phi.incoming_values()) {
-    if (!seen.insert(value).second) continue;
     BasicBlock* common = nullptr;
     int saved = 0;
     for (const auto [incoming, from] : zip(phi.incoming_values(), phi.blocks())) {
       const bool blends = divergence.may_wait_at(*from, join);
-      if (incoming == value) common = common ? divergence.dominators().findNearestCommonDominator(common, from) : from;
-      // An edge with another value has to keep the default from now on.
-      saved += incoming == value ? blends : -!blends;
+      if (incoming == value) {
+        common = common ? divergence.dominators().findNearestCommonDominator(common, from) : from;
+        saved += blends;
+      } else if (!blends) {
+        --saved;  // It would have to keep the default.
+      }
     }
     saved -= divergence.may_wait_at(*common, join);
     if (saved <= most_saved || !is_beside(common)) continue;

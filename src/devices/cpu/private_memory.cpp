@@ -93,7 +93,7 @@ class Interleaver {
  private:
   /// Made of the indices where it can be, which unlike addresses may stay 32 bits wide.
   Value* offset_of(IRBuilder<>& builder, Value* pointer) const {
-    if (isa<AddrSpaceCastInst>(pointer) || pointer == region_) return builder.getInt64(0);
+    if (isa<AddrSpaceCastInst>(pointer)) return builder.getInt64(0);
     if (auto* step = dyn_cast<GetElementPtrInst>(pointer)) {
       Value* before = offset_of(builder, step->getPointerOperand());
       Value* own = emitGEPOffset(&builder, step->getDataLayout(), step, /*NoAssumptions=*/true);

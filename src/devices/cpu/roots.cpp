@@ -48,8 +48,8 @@ void allow_estimates(Module& module) {
 
 void estimate_roots(Function& simdgroup) {
   using namespace PatternMatch;
-  IRBuilder<> builder(&*simdgroup.getEntryBlock().begin());
-  if (!has_wide_permutes(builder)) return;
+  if (!has_wide_permutes(simdgroup)) return;
+  IRBuilder<> builder(simdgroup.getContext());
   for (Instruction& instruction : instructions(simdgroup)) {
     if (instruction.getType() != wide(builder.getFloatTy())) continue;
     Value* x = nullptr;

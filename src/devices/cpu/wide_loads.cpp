@@ -164,7 +164,7 @@ Parts WideMemory::load_scattered(LoadInst& load, Value* mask) {
   }
   const auto apart = [&] { return lanes_.load_all(load, addresses, mask); };
   if (can_load_near(load)) return load_if_near(load, addresses, mask, apart);
-  if (comes_from_real(load.getPointerOperand()) && !has_wide_permutes(builder_) && !type->isVectorTy())
+  if (!has_wide_permutes(builder_) && !type->isVectorTy() && comes_from_real(load.getPointerOperand()))
     return load_sampled(load, addresses, mask);
   const auto [first, is_consecutive] = test_consecutive(load, addresses, mask);
   const auto whole = [&] {

@@ -28,11 +28,6 @@ uint32_t limit_in_ticks(const Dispatch& dispatch) {
 
 bool is_empty(const Copy& copy) { return std::ranges::count(copy.extent, 0) != 0; }
 
-/// From the first byte of a copy's side to its last.
-size_t span_of(const Strided& side, const std::array<size_t, 3>& extent) {
-  return (extent[2] - 1) * side.image_bytes + (extent[1] - 1) * side.row_bytes + extent[0];
-}
-
 }  // namespace
 
 Batch::Batch(Gpu& gpu, StreamHandle stream)
@@ -111,8 +106,8 @@ void Batch::plan(const Dispatch& dispatch) {
 
 void Batch::plan(const Copy& copy) {
   if (is_empty(copy)) return;
-  transfers_.add(*copy.source.memory, copy.source.offset, span_of(copy.source, copy.extent), false);
-  transfers_.add(*copy.destination.memory, copy.destination.offset, span_of(copy.destination, copy.extent), true);
+  transfers_.add(*copy.source.memory, copy.source.offset, copy.source.span(copy.extent), false);
+  transfers_.add(*copy.destination.memory, copy.destination.offset, copy.destination.span(copy.extent), true);
 }
 
 void Batch::plan(const Fill& fill) { transfers_.add(*fill.memory, fill.offset, fill.size, true); }

@@ -167,11 +167,14 @@ TEST(CheckCommand, NamesWrongCallsThroughFunctionTables) {
   const Outcome outcome = check({}, {beside_us("api-tests"), "--gtest_filter=FunctionMistakes.*/cpu"});
   EXPECT_EQ(outcome.status, kFoundErrors);
   EXPECT_EQ(outcome.out.find("FAILED"), std::string::npos) << outcome.out;
-  EXPECT_CONTAINS(outcome.err, "error: a kernel calls slot 1 of a function table, which is empty [invalid-call]");
-  EXPECT_CONTAINS(outcome.err, "error: a kernel calls 'quad' through a pointer with another signature [invalid-call]");
-  EXPECT_CONTAINS(
-      outcome.err,
-      "error: a kernel overflowed its stack by calling 'count_down' more than 5 levels deep [stack-overflow]");
+  size_t position = 0;
+  for (const char* report :
+       {"error: a kernel calls slot 1 of a function table, which is empty [invalid-call]",
+        "error: a kernel calls 'quad' through a pointer with another signature [invalid-call]",
+        "error: a kernel overflowed its stack by calling 'count_down' more than 5 levels deep [stack-overflow]"}) {
+    position = outcome.err.find(report, position);
+    ASSERT_NE(position, std::string::npos) << report << " is absent or out of order in:\n" << outcome.err;
+  }
 }
 
 TEST(CheckCommand, ShowsTheSourceLineAndItsCallers) {
